@@ -1,0 +1,1 @@
+"""Files, pipes, microphones, channel layouts and resampling."""

@@ -1,0 +1,1 @@
+"""What the papers train by backpropagation. Needs the `train` extra."""

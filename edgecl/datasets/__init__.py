@@ -1,0 +1,1 @@
+"""Labelled recordings on disk: class folders, label tables and published layouts."""

@@ -1,0 +1,1 @@
+"""Continual-learning and SELD scores."""

@@ -1,0 +1,1 @@
+"""The SoftHebb rule, kernel plasticity and 8-bit kernel statistics."""

@@ -1,0 +1,1 @@
+"""Where events go: terminal, JSON lines, DCASE files, MQTT and plots."""

@@ -1,0 +1,1 @@
+"""ONNX graphs, the streaming engines and events."""

@@ -1,0 +1,1 @@
+"""Direction votes, peaks, tracks and steering."""

@@ -1,7 +1,9 @@
 """What a stream reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from edgecl.arrays import FloatArray
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,4 @@ class Step:
     level_db: float  # of the input, relative to full scale
     events: tuple[Event, ...] = ()
     frames: tuple[Frame, ...] = ()  # in order, each once, at most 0.5 s behind `time`
+    samples: FloatArray | None = field(default=None, compare=False)  # the tick, mono, at 24 kHz

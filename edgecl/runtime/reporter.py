@@ -1,0 +1,149 @@
+"""From what an engine believes at each tick to events and frames."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from edgecl.arrays import FloatArray
+from edgecl.audio.clock import TICKS_PER_S
+from edgecl.runtime.events import Event, Frame, Sound, Step
+from edgecl.spatial.directions import to_degrees
+
+OPEN_FRAMES = 5  # a frame is final 0.5 s after it began
+AIMED_FRAMES = 3  # a smoothed direction lags, so it also describes this many frames back
+UPDATE_COSINE = math.cos(math.radians(5))
+SILENCE_DB = -120.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A sound that is under way. It keeps its `key` from tick to tick until it is over."""
+
+    key: Hashable
+    label: str | None
+    score: float
+    level_db: float
+    direction: FloatArray | None = None  # a unit vector
+    age: int = 0  # ticks since its onset
+    audible: tuple[bool, ...] = (True,)  # in the latest frames, ending with this tick's
+
+
+@dataclass
+class _Open:
+    start: Event
+    onset: int
+    offset: int
+    score: float
+    told: FloatArray | None  # the direction last reported
+    summed: FloatArray = field(default_factory=lambda: np.zeros(3))
+
+
+def level_db(samples: FloatArray) -> float:
+    """Return the mean power of mono samples, relative to full scale."""
+    return 10 * math.log10(float(samples @ samples) / len(samples) + 10 ** (SILENCE_DB / 10))
+
+
+class Reporter:
+    """Keeps the clock and the open events of one stream."""
+
+    def __init__(self, *, knows_elevation: bool = True) -> None:
+        self._knows_elevation = knows_elevation
+        self._ticks = 0
+        self._lost_s = 0.0
+        self._events = 0
+        self._open: dict[Hashable, _Open] = {}
+        self._frames: list[dict[Hashable, Sound]] = []
+
+    @property
+    def time(self) -> float:
+        return self._seconds(self._ticks)
+
+    def tick(self, sightings: Sequence[Sighting], samples: FloatArray) -> Step:
+        """Advance 100 ms, in which the mono `samples` were heard.
+
+        A new key starts an event, a missing key ends one, and a new label does both.
+        """
+        self._ticks += 1
+        self._frames.append({})
+        current = {(sighting.key, sighting.label) for sighting in sightings}
+        over = [key for key, sound in self._open.items() if (key, sound.start.label) not in current]
+        events = [self._end(key) for key in over]
+        for sighting in sightings:
+            events += self._follow(sighting)
+        frames = self._release(keep=OPEN_FRAMES - 1)
+        return Step(self.time, level_db(samples), tuple(events), frames, samples)
+
+    def interrupt(self, lost_s: float = 0.0) -> Step:
+        """End every event, release every frame, and skip the audio that was lost."""
+        events = tuple(self._end(key) for key in list(self._open))
+        frames = self._release(keep=0)
+        self._lost_s += lost_s
+        return Step(self.time, SILENCE_DB, events, frames)
+
+    def _seconds(self, ticks: int) -> float:
+        return round(ticks / TICKS_PER_S + self._lost_s, 3)
+
+    def _follow(self, sighting: Sighting) -> list[Event]:
+        events, direction = [], sighting.direction
+        azimuth, elevation = self._angles(direction)
+        score = round(sighting.score, 3)
+        sound = self._open.get(sighting.key)
+        kind: Literal["start", "update"] = "update" if sound else "start"
+        if sound is None:
+            self._events += 1
+            start = Event(kind, self.time, self._events, sighting.label, score, azimuth, elevation)
+            onset = max(self._ticks - 1 - sighting.age, 0)
+            sound = self._open[sighting.key] = _Open(start, onset, onset + 1, score, direction)
+            events.append(start)
+        elif direction is not None and direction @ sound.told < UPDATE_COSINE:
+            sound.told = direction
+            identity = sound.start.id
+            events.append(
+                Event(kind, self.time, identity, sighting.label, score, azimuth, elevation)
+            )
+        sound.score = max(sound.score, score)
+        if direction is not None:
+            sound.summed += direction * (1.0 if sighting.audible[-1] else 1e-3)
+        row = Sound(
+            sound.start.id or 0, sighting.label, score, sighting.level_db, azimuth, elevation
+        )
+        recent = zip(reversed(self._frames), reversed(sighting.audible), strict=False)
+        for back, (frame, audible) in enumerate(recent):
+            if not audible:
+                frame.pop(sighting.key, None)
+                continue
+            sound.offset = max(sound.offset, self._ticks - back)
+            if back < AIMED_FRAMES or frame.get(sighting.key, row).id != row.id:
+                frame[sighting.key] = row
+            frame.setdefault(sighting.key, row)
+        return events
+
+    def _end(self, key: Hashable) -> Event:
+        sound = self._open.pop(key)
+        azimuth, elevation = self._angles(None if sound.told is None else sound.summed)
+        return replace(
+            sound.start,
+            type="end",
+            time=self.time,
+            score=sound.score,
+            azimuth=azimuth,
+            elevation=elevation,
+            onset=self._seconds(sound.onset),
+            offset=self._seconds(sound.offset),
+        )
+
+    def _release(self, *, keep: int) -> tuple[Frame, ...]:
+        frames = []
+        while len(self._frames) > keep:
+            index = self._ticks - len(self._frames) + round(self._lost_s * TICKS_PER_S)
+            frames.append(Frame(index, tuple(self._frames.pop(0).values())))
+        return tuple(frames)
+
+    def _angles(self, direction: FloatArray | None) -> tuple[float | None, float | None]:
+        if direction is None:
+            return None, None
+        azimuth, elevation = (round(float(angle), 1) + 0.0 for angle in to_degrees(direction))
+        return azimuth, elevation if self._knows_elevation else None

@@ -1,0 +1,261 @@
+"""The files of the DCASE localization task: class lists, label files and folders of scenes."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edgecl.arrays import BoolArray, FloatArray, IntArray
+from edgecl.datasets.labels import clean_label, label_key
+from edgecl.datasets.text_table import read_rows
+from edgecl.errors import EdgeclError
+from edgecl.spatial.directions import normalize, to_vector
+
+AUDIO_FOLDER, LABEL_FOLDER = "foa_dev", "metadata_dev"
+AUDIO_SUFFIXES = (".wav", ".flac")
+POLAR = ("frame", "class", "track", "azimuth", "elevation")
+CARTESIAN = ("frame", "class", "track", "x", "y", "z")
+# What a word in a column's heading may say instead.
+SYNONYMS = {"source": "track", "az": "azimuth", "azi": "azimuth", "el": "elevation"}
+SYNONYMS |= {"ele": "elevation", "elev": "elevation", "dist": "distance"}
+CLASS_HEADINGS = {"class", "classes", "label", "labels", "name", "names", "category", "class name"}
+LARGEST_INDEX = 2**31 - 1
+LONGEST_AXIS = 2.0  # networks put out vectors of about unit length; anything longer is in degrees
+NEAREST_CM = 10  # a sixth column that never falls below this holds centimetres
+SPARE_TRACKS = 10  # track ids count up from about zero, with few gaps; azimuths do not
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One row for each sound in each 100 ms frame. `directions` are unit vectors, shape (n, 3)."""
+
+    frames: IntArray
+    classes: IntArray
+    tracks: IntArray
+    directions: FloatArray
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Sequence[float]]) -> "Labels":
+        """Build labels from rows of frame, class, track, azimuth and elevation."""
+        table = np.array(list(rows), float).reshape(-1, len(POLAR))
+        frames, classes, tracks = table[:, :3].astype(np.int64).T
+        return cls(frames, classes, tracks, to_vector(table[:, 3], table[:, 4]))
+
+
+@dataclass(frozen=True)
+class Scene:
+    audio: Path
+    labels: Path
+
+
+def read_classes(path: str | Path) -> list[str]:
+    """Read class names in index order: one a line, alone or after its index."""
+    rows = [(line, _trimmed(cells)) for line, cells in read_rows(Path(path))]
+    numbered = [len(cells) == 2 and cells[0].isdecimal() for _, cells in rows]
+    if any(numbered):
+        rows = rows[numbered.index(True) :]
+    elif rows and label_key(rows[0][1][0].replace("_", " ")) in CLASS_HEADINGS:
+        rows = rows[1:]
+    names: dict[str, str] = {}
+    for index, (line, cells) in enumerate(rows):
+        where = f"{path}, line {line}"
+        if cells[:-1] != ([str(index)] if any(numbered) else []):
+            raise EdgeclError(
+                f"{where} holds {cells!r}, but class {index} is due.\nList one name a line, alone "
+                "or after its index from 0, and put a name that holds a comma in double quotes."
+            )
+        name = clean_label(cells[-1])
+        if label_key(name) in names:
+            raise EdgeclError(f"{where} repeats the class {name!r}. List each class once.")
+        names[label_key(name)] = name
+    if not names:
+        raise EdgeclError(f"{path} names no classes. List one name a line, in index order.")
+    return list(names.values())
+
+
+def read_labels(
+    path: str | Path, *, columns: str | None = None, class_count: int | None = None
+) -> Labels:
+    """Read a reference or a system's output. An empty file has no rows.
+
+    `columns`, such as "frame,class,azimuth,elevation,distance", or else a header row says what
+    the columns hold. Without either, the values must leave no doubt. Distance is ignored.
+    """
+    rows = [(line, _trimmed(cells)) for line, cells in read_rows(Path(path))]
+    names = None
+    for index, (_, cells) in enumerate(rows):
+        if _number(cells[0]) is not None:
+            break
+        if names := _column_names(cells):
+            rows = rows[index + 1 :]
+            break
+    if columns is not None and (names := _column_names(columns.split(","))) is None:
+        raise EdgeclError(
+            f"The columns {columns!r} do not place a sound. Name frame and class, and either "
+            f"azimuth and elevation or x, y and z, each once, as in {','.join(POLAR)}."
+        )
+    if not rows:
+        return Labels.from_rows([])
+    width = len(names or rows[0][1])
+    table = np.array([_numbers(cells, width, f"{path}, line {line}") for line, cells in rows])
+    values = dict(zip(names or _evident_columns(table, path), table.T, strict=True))
+    values.setdefault("track", np.zeros(len(table)))
+
+    def require(name: str, valid: BoolArray, needed: str) -> None:
+        if not valid.all():
+            row = int(valid.argmin())
+            raise EdgeclError(
+                f"{path}, line {rows[row][0]}: the {name} is {values[name][row]:g}, but {needed}."
+            )
+
+    for name, least in (("frame", 0), ("class", 0), ("track", -LARGEST_INDEX)):
+        valid = (values[name] % 1 == 0) & (values[name] >= least) & (values[name] <= LARGEST_INDEX)
+        require(name, valid, f"it must be a whole number from {least} to {LARGEST_INDEX}")
+    if class_count is not None:
+        needed = f"the class list has {class_count} names, numbered from 0. Give the full list"
+        require("class", values["class"] < class_count, needed)
+    if "azimuth" in values and "elevation" in values:
+        require("azimuth", abs(values["azimuth"]) <= 360, "it must be within ±360 degrees")
+        require("elevation", abs(values["elevation"]) <= 90, "it must be within ±90 degrees")
+        directions = to_vector(values["azimuth"], values["elevation"])
+    else:
+        vectors = np.stack([values[axis] for axis in "xyz"], axis=1)
+        require("x", vectors.any(axis=1), "so are y and z, which is no direction. Remove the row")
+        directions = normalize(vectors)
+    frames, classes, tracks = (values[name].astype(np.int64) for name in POLAR[:3])
+    return Labels(frames, classes, tracks, directions)
+
+
+def find_label_files(folder: str | Path) -> dict[str, Path]:
+    """Return the CSV files at any depth of `folder`, by the name of their recording."""
+    if not Path(folder).is_dir():
+        raise EdgeclError(f"{folder} is not a folder. Give one that holds DCASE .csv files.")
+    files: dict[str, Path] = {}
+    for path in _files(Path(folder), (".csv",)):
+        if files.setdefault(path.stem, path) != path:
+            raise EdgeclError(
+                f"{files[path.stem]} and {path} label the same recording. "
+                "Give a folder that holds only one of them."
+            )
+    return files
+
+
+def is_scene_folder(path: str | Path) -> bool:
+    return all((Path(path) / name).is_dir() for name in (AUDIO_FOLDER, LABEL_FOLDER))
+
+
+def scene_splits(root: str | Path) -> list[str]:
+    """Return the names of the split folders, such as `dev-train`."""
+    if not is_scene_folder(root):
+        raise EdgeclError(
+            f"{root} does not hold the folders {AUDIO_FOLDER} and {LABEL_FOLDER}.\nLay scenes out "
+            f"as {AUDIO_FOLDER}/dev-train/NAME.wav and {LABEL_FOLDER}/dev-train/NAME.csv."
+        )
+    return sorted(path.name for path in (Path(root) / AUDIO_FOLDER).iterdir() if path.is_dir())
+
+
+def find_scenes(root: str | Path, split: str | None = None) -> list[Scene]:
+    """Pair each recording with its labels. The split `train` takes in `dev-train-sony` too."""
+    splits, folder = scene_splits(root), Path(root) / AUDIO_FOLDER
+    folders = [folder / name for name in splits if f"-{split}-" in f"-{name}-"]
+    sounds = [
+        path
+        for place in ([folder] if split is None else folders)
+        for path in _files(place, AUDIO_SUFFIXES)
+    ]
+    if not sounds:
+        wanted = "" if split is None else f" of a split named {split!r}"
+        raise EdgeclError(
+            f"{folder} holds no .wav or .flac recordings{wanted}. "
+            f"Its splits are: {', '.join(splits) or 'none'}."
+        )
+    places = {
+        path.parent: Path(root, LABEL_FOLDER, path.parent.relative_to(folder)) for path in sounds
+    }
+    labelled = {path.with_suffix(""): path for path in _files(Path(root, LABEL_FOLDER), (".csv",))}
+    scenes = []
+    for path in sounds:
+        name = places[path.parent] / path.stem
+        if name not in labelled:
+            raise EdgeclError(f"{path} has no labels. Add {name}.csv, or move the recording away.")
+        scenes.append(Scene(path, labelled[name]))
+    return scenes
+
+
+def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """List files at any depth, but not the hidden ones that archivers and editors leave."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """Drop the empty columns that a spreadsheet keeps on either side of a table."""
+    filled = [index for index, cell in enumerate(cells) if cell.strip()] or [0]
+    return [cell.strip() for cell in cells[filled[0] : filled[-1] + 1]]
+
+
+def _number(cell: str) -> float | None:
+    """Parse a number, which may have a decimal comma or a typeset minus."""
+    try:
+        value = float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def _numbers(cells: list[str], width: int, where: str) -> list[float | None]:
+    numbers = [_number(cell) for cell in cells]
+    if None in numbers:
+        raise EdgeclError(
+            f"{where}: {cells[numbers.index(None)][:40]!r} is not a number.\nRows are "
+            f"{','.join(POLAR)} or {','.join(CARTESIAN)}, with the class as its index."
+        )
+    if len(numbers) != width:
+        raise EdgeclError(f"{where} has {len(numbers)} values, but each row needs {width}.")
+    return numbers
+
+
+def _column_names(cells: Sequence[str]) -> list[str] | None:
+    """Return what each heading means, or None unless together they place a sound."""
+    names = []
+    for index, cell in enumerate(cells):
+        words = [SYNONYMS.get(word, word) for word in re.findall("[a-z]+", cell.lower())]
+        names.append(next((word for word in words if word in POLAR + CARTESIAN), f"other {index}"))
+    placed = any(set(names) >= set(layout) - {"track"} for layout in (POLAR, CARTESIAN))
+    return names if placed and len(set(names)) == len(names) else None
+
+
+def _evident_columns(table: FloatArray, path: str | Path) -> tuple[str, ...]:
+    """Tell the layouts apart by their values: from 2024, a distance takes the last column."""
+    width, last = table.shape[1], table[:, -1]
+    choices: list[tuple[str, ...]] = [POLAR, CARTESIAN]
+    if width == 5:
+        ids = np.unique(table[:, 2])
+        counted = (ids % 1 == 0).all() and ids[0] >= -1 and ids[-1] < 2 * len(ids) + SPARE_TRACKS
+        distant = (last > 0).all() and (abs(table[:, 3]) <= 90).all() and abs(ids).max() <= 360
+        if not distant or (counted and last.max() <= 90):
+            return POLAR
+        choices = [POLAR, ("frame", "class", "azimuth", "elevation", "distance")]
+    elif width == 6:
+        whole = (table[:, 3:5] % 1 == 0).all()
+        if abs(table[:, 3:]).max() <= LONGEST_AXIS and not (whole and (last > 0).all()):
+            return CARTESIAN
+        if whole and last.min() >= NEAREST_CM:
+            return (*POLAR, "distance")
+        choices = [CARTESIAN, (*POLAR, "distance")]
+    elif width == 7 and abs(table[:, 3:6]).max() <= LONGEST_AXIS:
+        return (*CARTESIAN, "distance")
+    elif width == 4:
+        choices = [("frame", "class", "azimuth", "elevation"), POLAR]
+    raise EdgeclError(
+        f"{path} has {width} columns, and their values do not show which is which.\nName them, as "
+        f"in {' or '.join(','.join(choice) for choice in choices)}: in a header row, or for "
+        "`edgecl evaluate` with --output-columns or --reference-columns."
+    )

@@ -84,6 +84,12 @@ class KernelHistory:
         important[ranking[: round(PROTECTED_FRACTION * len(ranking))]] = True
         return KernelHistory(self.change.holding(change, rng), activation, important, total)
 
+    def quantized(self) -> "KernelHistory":
+        """Return the same history in 8 bits."""
+        return self.empty(len(self.important)).after_task(
+            self.change.values * self.intervals, self.activation.values, self.intervals
+        )
+
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return the history as it is stored. Its size depends only on the number of kernels."""
         arrays: dict[str, NDArray[Any]] = {

@@ -1,0 +1,49 @@
+"""What every output has in common."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from edgecl.datasets.labels import printable
+from edgecl.errors import EdgeclError
+from edgecl.runtime.events import Step
+
+
+class Output(ABC):
+    """Somewhere that a stream's steps go. Use it as a context manager."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def write(self, step: Step) -> None:
+        """Take the stream's next step."""
+
+    def set_labels(self, labels: Sequence[str]) -> None:  # noqa: B027
+        """Follow a change of model, if this output depends on the labels."""
+
+    def close(self) -> None:  # noqa: B027
+        """Finish, if there is anything to finish."""
+
+
+def warn(message: str) -> None:
+    """Tell the user of trouble that must not stop detection."""
+    print(f"warning: {printable(message)}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise EdgeclError(
+            f"Cannot write '{printable(str(path))}': {error.strerror}.\n"
+            "Choose a place that you can write to and that has room."
+        ) from error

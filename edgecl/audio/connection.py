@@ -16,7 +16,7 @@ from edgecl.audio import capture
 from edgecl.audio.devices import Device
 from edgecl.audio.inflow import Inflow
 from edgecl.audio.layouts import count_channels
-from edgecl.audio.sound_server import Route
+from edgecl.audio.sound_server import Route, ServerSource
 from edgecl.errors import EdgeclError
 
 REPLY_PATIENCE_S = 15  # a small board probes its sound cards for a few seconds
@@ -33,7 +33,9 @@ class Captured:
 class Connection:
     """Lists the devices as they are now, and records from one. Closing it never hangs."""
 
-    def __init__(self, stopped: Callable[[], bool], *, server_source: str | None = None) -> None:
+    def __init__(
+        self, stopped: Callable[[], bool], *, server_source: ServerSource | None = None
+    ) -> None:
         self._route: Route | None = None
         self._process = subprocess.Popen(
             [sys.executable, "-P", capture.__file__],
@@ -41,7 +43,7 @@ class Connection:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # ALSA complains at length about devices that nobody wants
-            env={**os.environ, "PULSE_SOURCE": server_source} if server_source else None,
+            env={**os.environ, "PULSE_SOURCE": server_source.name} if server_source else None,
         )
         assert self._process.stdin and self._process.stdout  # noqa: PT018
         self._requests = self._process.stdin
@@ -54,7 +56,7 @@ class Connection:
         return self._inflow.ended or (self._route is not None and self._route.moved)
 
     @property
-    def server_source(self) -> str | None:
+    def server_source(self) -> ServerSource | None:
         """The source that a sound server gave the recording, if one is in between."""
         return self._route.source if self._route else None
 

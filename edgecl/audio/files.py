@@ -50,7 +50,11 @@ class AudioFile(Source):
             check_rate(self.rate, name=repr(self.name))
             check_channels(self.channels, name=repr(self.name))
             if not self._sound.frames:
-                raise EdgeclError(f"{self.name!r} has a header but no samples. Record it again.")
+                raise EdgeclError(
+                    f"{self.name!r} says that it has no samples. If the recorder was cut off "
+                    f"before it finished the file, rescue it with:\n"
+                    f"{_conversion(Path(path), options='-ignore_length 1 ')}"
+                )
             self._open = stack.pop_all()
         self.duration_s: float = self._sound.frames / self.rate
         by_suffix = "fuma" if Path(path).suffix.lower() == ".amb" else None
@@ -114,11 +118,11 @@ def _undecodable(path: Path) -> str:
     return f"{str(path)!r} {problem}:\n{_conversion(path)}"
 
 
-def _conversion(path: Path) -> str:
+def _conversion(path: Path, *, options: str = "") -> str:
     """Return a command to paste. Absolute paths keep ffmpeg from seeing an option or a URL."""
     source = path.absolute()
     target = source.with_suffix(".converted.wav" if source.suffix.lower() == ".wav" else ".wav")
-    return f"  ffmpeg -i {_shell_word(str(source))} {_shell_word(str(target))}"
+    return f"  ffmpeg {options}-i {_shell_word(str(source))} {_shell_word(str(target))}"
 
 
 def _shell_word(text: str) -> str:

@@ -64,8 +64,8 @@ PRESETS = {
 
 def preset_of_device(name: str) -> str | None:
     """Return the preset of a device whose name says which array it is."""
-    matches = (key for key, array in PRESETS.items() if array.device_name.lower() in name.lower())
-    return next(matches, None)
+    name = name.lower().replace("_", " ")  # as sound servers spell it
+    return next((key for key, array in PRESETS.items() if array.device_name.lower() in name), None)
 
 
 def read_geometry(path: Path) -> Geometry:

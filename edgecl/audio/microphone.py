@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from edgecl.arrays import FloatArray
 from edgecl.audio.clock import SAMPLE_RATE
 from edgecl.audio.connection import Captured, Connection
 from edgecl.audio.devices import ANY_CHANNELS, Device, choose_device
 from edgecl.audio.gaps import GapFinder
+from edgecl.audio.geometry import preset_of_device
 from edgecl.audio.inflow import POLL_S
 from edgecl.audio.layouts import check_channels, count_channels, required_channels
 from edgecl.audio.resample import check_rate
@@ -53,16 +55,36 @@ class Microphone(Source):
             self.channels = _channels_to_open(chosen, channels, min_channels)
             rates = [rate] if rate else list(dict.fromkeys([BEST_RATE, chosen.rate, *OTHER_RATES]))
             self.rate = self._connection.record(chosen, self.channels, rates)
+            self._server_source = self._connection.server_source
+            if (behind := self._server_source) is not None:
+                self.declared = preset_of_device(behind.name)
+                real = replace(chosen, channels=behind.channels)
+                self._reopen_with(_channels_to_open(real, channels, behind.channels))
         except BaseException:
             self.close()
             raise
-        self._server_source = self._connection.server_source
 
     def __iter__(self) -> Iterator[FloatArray | Notice]:
         return watch_for_dead_input(self._items(), rate=self.rate, name=self.name)
 
     def close(self) -> None:
         self._connection.close()
+
+    def _reopen_with(self, channels: int) -> None:
+        if channels != self.channels:
+            self.channels = channels
+            if not self._reopen():
+                raise EdgeclError(f"{self.name!r} went away while it was being opened. Try again.")
+
+    def _reopen(self) -> bool:
+        """Start afresh, and return whether it is the same microphone that now records."""
+        self._connection.close()
+        self._connection = Connection(lambda: self.stopped, server_source=self._server_source)
+        device = find_again(self._device, self._connection.devices(), twins=self._twins)
+        if device is None:
+            return False
+        self._connection.record(device, self.channels, [self.rate])
+        return self._server_source in (None, self._connection.server_source)
 
     def _items(self) -> Iterator[FloatArray | Notice]:
         block = self._connection.read()
@@ -92,15 +114,9 @@ class Microphone(Source):
     def _reconnect(self) -> Captured | None:
         """Return the first block once the same device works again, or None after a stop."""
         while not self.stopped:
-            self._connection.close()
-            self._connection = Connection(lambda: self.stopped, server_source=self._server_source)
             with suppress(EdgeclError):
-                device = find_again(self._device, self._connection.devices(), twins=self._twins)
-                if device is not None:
-                    self._connection.record(device, self.channels, [self.rate])
-                    same = self._server_source in (None, self._connection.server_source)
-                    if same and (block := self._connection.read()):
-                        return block
+                if self._reopen() and (block := self._connection.read()):
+                    return block
             self._connection.close()
             for _ in range(round(RETRY_S / POLL_S)):
                 time.sleep(0 if self.stopped else POLL_S)
@@ -119,6 +135,6 @@ def _channels_to_open(device: Device, asked: int | None, needed: int | None) -> 
             f"{device.name!r} offers {count_channels(device.channels)}, but --channels is {asked}."
             "\nLeave it out, or choose another input from `edgecl devices`."
         )
-    # Hardware gives all it has, since the microphone may be on any input. A sound server mixes.
+    # Take all that hardware has, since the microphone may be on any of its inputs.
     usual = 1 if device.channels >= ANY_CHANNELS else device.channels
     return asked or min(needed or required_channels(device.format) or usual, device.channels)

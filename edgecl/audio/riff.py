@@ -27,7 +27,8 @@ class WavHeader:
 def read_wav_header(read: Callable[[int], bytes]) -> WavHeader | None:
     """Read from just after the four magic bytes up to the first sample. None if it is damaged."""
     read(8)
-    chunks, seen = {}, 0
+    chunks: dict[bytes, bytes] = {}
+    seen = 0
     while len(start := read(8)) == 8:
         tag, size = struct.unpack("<4sI", start)
         if tag == b"data":

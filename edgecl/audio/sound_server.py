@@ -1,6 +1,7 @@
-"""Noticing when PulseAudio or PipeWire moves a stream to another microphone.
+"""The microphone behind PulseAudio or PipeWire, which PortAudio cannot see and `pactl` can.
 
-They do so without a word when one is unplugged, and PortAudio cannot see it. `pactl` can.
+Without a word, a server remixes to any channel count, and after an unplug it moves the stream
+to another microphone.
 """
 
 import os
@@ -8,8 +9,15 @@ import re
 import shutil
 import subprocess
 import threading
+from dataclasses import dataclass
 
 PACTL_PATIENCE_S = 2
+
+
+@dataclass(frozen=True)
+class ServerSource:
+    name: str
+    channels: int
 
 
 class Route:
@@ -41,13 +49,13 @@ class Route:
                 if b"source" in line and self._current_source() not in (self.source, None):
                     self.moved = True
 
-    def _current_source(self) -> str | None:
+    def _current_source(self) -> ServerSource | None:
         for stream in _pactl("list", "source-outputs").split("Source Output #"):
             number = re.search(r"^\s*Source: (\d+)", stream, re.MULTILINE)
             if number and f'application.process.id = "{self._process_id}"' in stream:
                 sources = _pactl("list", "short", "sources")
-                name = re.search(rf"^{number[1]}\t([^\t]+)", sources, re.MULTILINE)
-                return name[1] if name else None
+                row = re.search(rf"^{number[1]}\t([^\t]+)\t.* (\d+)ch ", sources, re.MULTILINE)
+                return ServerSource(row[1], int(row[2])) if row else None
         return None
 
 

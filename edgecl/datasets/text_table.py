@@ -56,6 +56,6 @@ def _rows_split_by(separator: str, text: str) -> int:
     lines = islice(io.StringIO(text), SAMPLE_ROWS)
     try:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return sum(sum(bool(cell.strip()) for cell in row) > 1 for row in rows)
+        return sum(len(row) > 1 for row in rows)
     except csv.Error:
         return 0

@@ -45,7 +45,7 @@ class EwcNetwork:
         parameters = [*self._body.parameters(), *self._heads[-1].parameters()]
         optimizer = torch.optim.Adam(parameters, lr=RATE, fused=True)
         for _ in range(EPOCHS):
-            for batch in torch.from_numpy(self._rng.permutation(len(targets))).split(BATCH):
+            for batch in torch.split(torch.from_numpy(self._rng.permutation(len(targets))), BATCH):
                 loss = self._loss(spectrograms[batch], targets[batch]) + self._penalty()
                 optimizer.zero_grad()
                 torch.autograd.backward(loss)
@@ -55,7 +55,7 @@ class EwcNetwork:
     def scores(self, spectrograms: Tensor) -> Tensor:
         """Return the logits of all tasks' heads side by side, (clips, classes)."""
         with torch.no_grad():
-            pooled = torch.cat([self._pool(batch) for batch in spectrograms.split(BATCH)])
+            pooled = torch.cat([self._pool(batch) for batch in torch.split(spectrograms, BATCH)])
             return torch.cat([head(pooled) for head in self._heads], dim=1)
 
     def _pool(self, spectrograms: Tensor) -> Tensor:

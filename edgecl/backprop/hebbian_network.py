@@ -101,7 +101,7 @@ class HebbianNetwork:
             )
             for layer in layers
         ]
-        for batch in torch.from_numpy(rng.permutation(len(spectrograms))).split(BATCH):
+        for batch in torch.split(torch.from_numpy(rng.permutation(len(spectrograms))), BATCH):
             maps = spectrograms[batch, None]
             for index, (layer, learner) in enumerate(zip(layers, learners, strict=True)):
                 inputs, responses = self._respond(layer, maps, training=True)
@@ -124,7 +124,7 @@ class HebbianNetwork:
         """Return the flattened output of the frozen layers, (clips, features)."""
         layers = [replace(layer, kernels=layer.kernels.to(self.dtype)) for layer in self.layers]
         outputs = []
-        for maps in spectrograms[:, None].split(BATCH):
+        for maps in torch.split(spectrograms[:, None], BATCH):
             for layer in layers:
                 _, responses = self._respond(layer, maps, training=False)
                 maps = _activate_and_pool(responses, layer.preset)
@@ -137,8 +137,8 @@ class HebbianNetwork:
         maps = functional.batch_norm(maps.float(), layer.mean, layer.variance, training=training)
         inputs = functional.pad(maps.to(self.dtype), [size // 2] * 4, mode="reflect")
         inputs = inputs.contiguous(memory_format=torch.channels_last)
-        weights = layer.kernels.to(self.dtype).unflatten(1, (size, size, -1)).permute(0, 3, 1, 2)
-        return inputs, functional.conv2d(inputs, weights)
+        weights = torch.unflatten(layer.kernels.to(self.dtype), 1, (size, size, -1))
+        return inputs, functional.conv2d(inputs, weights.permute(0, 3, 1, 2))
 
 
 def _activate_and_pool(responses: Tensor, preset: LayerPreset) -> Tensor:

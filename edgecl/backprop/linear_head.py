@@ -23,7 +23,7 @@ def train_head(
     optimizer = torch.optim.Adam(head.parameters(), lr=RATE, fused=True)
     schedule = torch.optim.lr_scheduler.MultiStepLR(optimizer, HALVING_EPOCHS, gamma=0.5)
     for _ in range(EPOCHS):
-        for batch in torch.from_numpy(rng.permutation(len(features))).split(BATCH):
+        for batch in torch.split(torch.from_numpy(rng.permutation(len(features))), BATCH):
             kept = _drop(features[batch], rng)
             logits = functional.linear(kept, head.weight.to(kept.dtype)).float()
             loss = functional.cross_entropy(logits / (1 - DROPOUT) + head.bias, targets[batch])

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import cache, cached_property, lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from edgecl.audio.files import read_mono
@@ -60,7 +61,7 @@ class SavedRuns:
         self._folder, self._context, self._progress = folder, context, progress
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")  # also fails now, not after the first run
+            TemporaryFile(dir=folder).close()  # fail now, not after the first run
 
     def get(self, name: str, measure: Callable[[], Any], *, settings: object = None) -> Any:
         digest = hashlib.sha256(repr((self._context, settings)).encode()).hexdigest()[:10]

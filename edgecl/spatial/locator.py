@@ -1,0 +1,57 @@
+"""Locate, track and steer: from a tick of several channels to one mono signal for each source."""
+
+import numpy as np
+
+from edgecl.arrays import ComplexArray, FloatArray
+from edgecl.audio.clock import TICK_SAMPLES
+from edgecl.audio.spectra import hann
+from edgecl.spatial.microphone import HOP, TO_BINS, WINDOW, Bearings, Microphone
+from edgecl.spatial.tracks import Track, Tracker
+from edgecl.spatial.votes import Ballot
+
+TAPER = np.sqrt(hann(WINDOW))  # used on the way in and on the way out; the overlaps then sum to 1
+AGREEMENT_POWER = 2.0
+LEAST_GAIN = 0.02
+
+
+class Locator:
+    def __init__(self, microphone: Microphone) -> None:
+        self._microphone = microphone
+        self._ballot, self._tracker = Ballot(), Tracker()
+        self._samples = np.zeros((microphone.channels, HOP + TICK_SAMPLES), np.float32)
+        self._frames = np.lib.stride_tricks.sliding_window_view(self._samples, WINDOW, 1)[:, ::HOP]
+        self._tails: dict[int, FloatArray] = {}
+
+    def tick(self, samples: FloatArray) -> tuple[list[Track], FloatArray]:
+        """Take (2400, channels) samples; return the tracks and their audio, (tracks, 2400).
+
+        The audio is 20 ms late. The tracks are changed in place by later ticks.
+        """
+        self._samples[:, :HOP] = self._samples[:, -HOP:]
+        self._samples[:, HOP:] = samples.T
+        # With its default norm, NumPy transforms single-precision input in double precision.
+        spectra = np.fft.rfft(self._frames * TAPER, norm="ortho")
+        bearings = self._microphone.bearings(spectra)
+        tracks = self._tracker.follow(self._ballot.count(bearings))
+        if not tracks:
+            return tracks, np.zeros((0, TICK_SAMPLES), np.float32)
+        directions = np.array([track.direction for track in tracks], np.float32)
+        steered = self._microphone.beams(spectra, directions) * (
+            _masks(bearings, directions) @ TO_BINS
+        )
+        return tracks, self._resynthesize(steered, tracks)
+
+    def _resynthesize(self, steered: ComplexArray, tracks: list[Track]) -> FloatArray:
+        frames = np.fft.irfft(steered, norm="ortho") * TAPER
+        audio = frames[..., :HOP].copy()
+        audio[:, 1:] += frames[:, :-1, HOP:]
+        for row, track in enumerate(tracks):
+            audio[row, 0] += self._tails.get(track.id, 0)
+        self._tails = {track.id: frames[row, -1, HOP:] for row, track in enumerate(tracks)}
+        return audio.reshape(len(tracks), TICK_SAMPLES).astype(np.float32, copy=False)
+
+
+def _masks(bearings: Bearings, directions: FloatArray) -> FloatArray:
+    """Return gains (tracks, frames, bands) that keep the cells which point at each track."""
+    cosines = (bearings.directions @ directions.T).transpose(2, 0, 1)
+    return np.maximum(cosines * bearings.clarity, 0) ** AGREEMENT_POWER + LEAST_GAIN

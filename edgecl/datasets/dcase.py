@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
+from operator import not_
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,7 @@ CLASS_HEADINGS = {"class", "classes", "label", "labels", "name", "names", "categ
 LARGEST_INDEX = 2**31 - 1
 LONGEST_AXIS = 2.0  # networks put out vectors of about unit length; anything longer is in degrees
 NEAREST_CM = 10  # a sixth column that never falls below this holds centimetres
+FARTHEST_M = 10  # a fifth column that passes this does not hold metres
 SPARE_TRACKS = 10  # track ids count up from about zero, with few gaps; azimuths do not
 
 
@@ -123,7 +126,11 @@ def read_labels(
         directions = to_vector(values["azimuth"], values["elevation"])
     else:
         vectors = np.stack([values[axis] for axis in "xyz"], axis=1)
-        require("x", vectors.any(axis=1), "so are y and z, which is no direction. Remove the row")
+        require(
+            "x",
+            abs(vectors).sum(axis=1) > 0,
+            "so are y and z, which is no direction. Remove the row",
+        )
         directions = normalize(vectors)
     frames, classes, tracks = (values[name].astype(np.int64) for name in POLAR[:3])
     return Labels(frames, classes, tracks, directions)
@@ -157,10 +164,14 @@ def scene_splits(root: str | Path) -> list[str]:
     return sorted(path.name for path in (Path(root) / AUDIO_FOLDER).iterdir() if path.is_dir())
 
 
+def has_split(root: str | Path, split: str) -> bool:
+    return any(_belongs(name, split) for name in scene_splits(root))
+
+
 def find_scenes(root: str | Path, split: str | None = None) -> list[Scene]:
     """Pair each recording with its labels. The split `train` takes in `dev-train-sony` too."""
     splits, folder = scene_splits(root), Path(root) / AUDIO_FOLDER
-    folders = [folder / name for name in splits if f"-{split}-" in f"-{name}-"]
+    folders = [folder / name for name in splits if split and _belongs(name, split)]
     sounds = [
         path
         for place in ([folder] if split is None else folders)
@@ -185,6 +196,10 @@ def find_scenes(root: str | Path, split: str | None = None) -> list[Scene]:
     return scenes
 
 
+def _belongs(folder: str, split: str) -> bool:
+    return f"-{split}-" in f"-{folder.lower().replace('validation', 'val').replace('_', '-')}-"
+
+
 def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """List files at any depth, but not the hidden ones that archivers and editors leave."""
     return sorted(
@@ -196,9 +211,8 @@ def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    """Drop the empty columns that a spreadsheet keeps on either side of a table."""
-    filled = [index for index, cell in enumerate(cells) if cell.strip()] or [0]
-    return [cell.strip() for cell in cells[filled[0] : filled[-1] + 1]]
+    """Drop the empty columns that a spreadsheet keeps to the left of a table."""
+    return list(dropwhile(not_, cells))
 
 
 def _number(cell: str) -> float | None:
@@ -232,15 +246,24 @@ def _column_names(cells: Sequence[str]) -> list[str] | None:
     return names if placed and len(set(names)) == len(names) else None
 
 
+def _may_end_in_distance(third: FloatArray, fourth: FloatArray, fifth: FloatArray) -> bool:
+    """Say whether these could as well be azimuth, elevation and distance as track and angles."""
+    if abs(third).max() > 360 or abs(fourth).max() > 90 or fifth.min() <= 0:
+        return False
+    ids = np.unique(third)
+    if (ids % 1).any() or ids[0] < -1 or fifth.max() > 90:
+        return True
+    counted = ids[-1] < 2 * len(ids) + SPARE_TRACKS
+    only_one_fractional = (fifth % 1).any() and not (fourth % 1).any()
+    return bool(fifth.max() <= FARTHEST_M and (only_one_fractional or not counted))
+
+
 def _evident_columns(table: FloatArray, path: str | Path) -> tuple[str, ...]:
     """Tell the layouts apart by their values: from 2024, a distance takes the last column."""
     width, last = table.shape[1], table[:, -1]
     choices: list[tuple[str, ...]] = [POLAR, CARTESIAN]
     if width == 5:
-        ids = np.unique(table[:, 2])
-        counted = (ids % 1 == 0).all() and ids[0] >= -1 and ids[-1] < 2 * len(ids) + SPARE_TRACKS
-        distant = (last > 0).all() and (abs(table[:, 3]) <= 90).all() and abs(ids).max() <= 360
-        if not distant or (counted and last.max() <= 90):
+        if not _may_end_in_distance(*table.T[2:]):
             return POLAR
         choices = [POLAR, ("frame", "class", "azimuth", "elevation", "distance")]
     elif width == 6:

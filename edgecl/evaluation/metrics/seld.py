@@ -18,6 +18,7 @@ from edgecl.datasets.dcase import Labels
 from edgecl.spatial.directions import angle_deg
 
 SCORINGS = (2021, 2022)
+SCORE_HEADINGS = ("ER", "F (%)", "LE (deg)", "LR (%)")
 TOLERANCE_DEG = 20 + 1e-9  # exactly 20 degrees is a hit, however the arc cosine rounds
 UNMATCHED_DEG = 180.0
 COUNTS = ("references", "hits", "misplaced", "extra", "missed", "angle_deg")
@@ -33,6 +34,10 @@ class Scores:
     f: float
     le: float
     lr: float
+
+    def cells(self) -> list[str]:
+        """Return the scores as they are printed under SCORE_HEADINGS."""
+        return [f"{self.er:.2f}", f"{100 * self.f:.1f}", f"{self.le:.1f}", f"{100 * self.lr:.1f}"]
 
 
 def tally(output: Labels, reference: Labels) -> Tally:

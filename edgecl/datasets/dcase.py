@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from operator import not_
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -23,7 +24,9 @@ CARTESIAN = ("frame", "class", "track", "x", "y", "z")
 # What a word in a column's heading may say instead.
 SYNONYMS = {"source": "track", "az": "azimuth", "azi": "azimuth", "el": "elevation"}
 SYNONYMS |= {"ele": "elevation", "elev": "elevation", "dist": "distance"}
-CLASS_HEADINGS = {"class", "classes", "label", "labels", "name", "names", "category", "class name"}
+NAME_HEADINGS = ("name", "names", "label", "labels", "category", "class", "classes")
+INDEX_HEADINGS = ("index", "idx", "id", "number", "target", "#")
+TITLE_ROWS = 6  # a class list's header is among its first few rows
 LARGEST_INDEX = 2**31 - 1
 LONGEST_AXIS = 2.0  # networks put out vectors of about unit length; anything longer is in degrees
 NEAREST_CM = 10  # a sixth column that never falls below this holds centimetres
@@ -55,17 +58,11 @@ class Scene:
 
 
 def read_classes(path: str | Path) -> list[str]:
-    """Read class names in index order: one a line, alone or after its index."""
-    rows = [(line, _trimmed(cells)) for line, cells in read_rows(Path(path))]
-    numbered = [len(cells) == 2 and cells[0].isdecimal() for _, cells in rows]
-    if any(numbered):
-        rows = rows[numbered.index(True) :]
-    elif rows and label_key(rows[0][1][0].replace("_", " ")) in CLASS_HEADINGS:
-        rows = rows[1:]
+    """Read class names in index order: one a line, alone, after its index or under a heading."""
     names: dict[str, str] = {}
-    for index, (line, cells) in enumerate(rows):
+    for index, (line, cells) in enumerate(_class_rows(path)):
         where = f"{path}, line {line}"
-        if cells[:-1] != ([str(index)] if any(numbered) else []):
+        if [_number(cell) for cell in cells[:-1]] not in ([], [index]) or not cells[-1]:
             raise EdgeclError(
                 f"{where} holds {cells!r}, but class {index} is due.\nList one name a line, alone "
                 "or after its index from 0, and put a name that holds a comma in double quotes."
@@ -102,9 +99,11 @@ def read_labels(
         )
     if not rows:
         return Labels.from_rows([])
-    width = len(names or rows[0][1])
-    table = np.array([_numbers(cells, width, f"{path}, line {line}") for line, cells in rows])
-    values = dict(zip(names or _evident_columns(table, path), table.T, strict=True))
+    width = len(names) if names else mode(len(cells) for _, cells in rows)
+    used = [index for index in range(width) if not names or names[index] in POLAR + CARTESIAN]
+    table = np.array([_numbers(cells, width, used, f"{path}, line {line}") for line, cells in rows])
+    names = [names[index] for index in used] if names else list(_evident_columns(table, path))
+    values = dict(zip(names, table.T, strict=True))
     values.setdefault("track", np.zeros(len(table)))
 
     def require(name: str, valid: BoolArray, needed: str) -> None:
@@ -224,16 +223,39 @@ def _number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _numbers(cells: list[str], width: int, where: str) -> list[float | None]:
-    numbers = [_number(cell) for cell in cells]
+def _numbers(cells: list[str], width: int, used: list[int], where: str) -> list[float | None]:
+    """Parse the `used` columns. Others, such as notes, may hold anything or nothing."""
+    numbers = [_number(cells[index]) for index in used if index < len(cells)]
     if None in numbers:
         raise EdgeclError(
-            f"{where}: {cells[numbers.index(None)][:40]!r} is not a number.\nRows are "
+            f"{where}: {cells[used[numbers.index(None)]][:40]!r} is not a number.\nRows are "
             f"{','.join(POLAR)} or {','.join(CARTESIAN)}, with the class as its index."
         )
-    if len(numbers) != width:
-        raise EdgeclError(f"{where} has {len(numbers)} values, but each row needs {width}.")
+    if len(numbers) < len(used) or len(cells) > width:
+        raise EdgeclError(f"{where} has {len(cells)} values, but each row needs {width}.")
     return numbers
+
+
+def _class_rows(path: str | Path) -> list[tuple[int, list[str]]]:
+    """Return the rows below any header, cut down to the name and perhaps the index before it."""
+    rows = [(line, _trimmed(cells)) for line, cells in read_rows(path)]
+    for start, (_, cells) in enumerate(rows[:TITLE_ROWS], 1):
+        words = [label_key(cell).replace("_", " ").removeprefix("class ") for cell in cells]
+        if named := [words.index(word) for word in NAME_HEADINGS if word in words]:
+            others = [i for i, word in enumerate(words) if word in INDEX_HEADINGS and i != named[0]]
+            if len(words) == 1:
+                return rows[start:]
+            columns = others[:1] + named[:1]
+            return [
+                (line, ["".join(row[i : i + 1]) for i in columns]) for line, row in rows[start:]
+            ]
+    gaps = np.diff([line for line, _ in rows]) > 1
+    if len(gaps) > 1 and gaps[0] and not gaps[1]:
+        raise EdgeclError(
+            f"{path}, line {rows[0][0]}: {rows[0][1][0]!r} may be a title or class 0.\n"
+            "Remove it, or the blank line below it."
+        )
+    return rows
 
 
 def _column_names(cells: Sequence[str]) -> list[str] | None:
@@ -262,7 +284,7 @@ def _evident_columns(table: FloatArray, path: str | Path) -> tuple[str, ...]:
     """Tell the layouts apart by their values: from 2024, a distance takes the last column."""
     width, last = table.shape[1], table[:, -1]
     choices: list[tuple[str, ...]] = [POLAR, CARTESIAN]
-    if width == 5:
+    if width == 5 and (abs(table[:, 3:]).max() > LONGEST_AXIS or not (table[:, 3:] % 1).any()):
         if not _may_end_in_distance(*table.T[2:]):
             return POLAR
         choices = [POLAR, ("frame", "class", "azimuth", "elevation", "distance")]

@@ -28,7 +28,7 @@ def saved(tmp_path):
         "3,1,0,0,0.6,0\n4,0,0,0.866,0,0.5\n",
         "3,1,0,90,0,150\n4,0,0,0,30,212\n",
         "3,1,0,0,0.6,0,1.5\n4,0,0,0.866,0,0.5,2.1\n",
-        "class,frame,azimuth,elevation,distance\n1,3,90,0,2\n0,4,0,30,1\n",
+        "class,frame,azimuth,elevation,distance,note\n1,3,90,0,2,far\n0,4,0,30,1,\n",
     ],
     ids=["polar", "excel", "header", "floats", "cartesian", "cm", "cartesian-m", "named-2024"],
 )
@@ -61,6 +61,11 @@ def test_a_source_ahead_with_a_distance_in_metres_is_not_misread(saved, text):
         read_labels(saved(text))
 
 
+def test_vectors_that_lost_a_column_are_not_read_as_degrees(saved):
+    with pytest.raises(EdgeclError, match="do not show which is which"):
+        read_labels(saved("3,1,0,0.6,-0.4,\n"))
+
+
 def test_event_ids_are_tracks(saved):
     assert read_labels(saved("3,1,57,40,15\n")).tracks.tolist() == [57]
 
@@ -89,7 +94,8 @@ def test_a_bad_row_is_named(saved, row, message):
     [
         'dog\n"Man, speaking"\ncat\n',
         '\ufeffClass\r\n dog \r\n"Man, speaking"\r\ncat,,\r\n\r\n',
-        "index;name\n0;dog\n1;Man, speaking\n2;cat\n",
+        "0;dog\n1;Man, speaking\n2;cat\n",
+        "Sounds\n\nClass name;Note;ID\ndog;loud;0\nMan, speaking;;1\ncat;;2\n",
     ],
 )
 def test_class_lists(saved, text):
@@ -102,6 +108,7 @@ def test_class_lists(saved, text):
         ("", "no classes"),
         ("dog\nDog\n", "line 2 repeats"),
         ("1,dog\n2,cat\n", "class 0 is due"),
+        ("Our sounds\n\ndog\ncat\n", "may be a title"),
         ("dog,cat\n", "one name a line"),
     ],
 )

@@ -1,5 +1,6 @@
 """Audio files, read in bounded memory."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -16,6 +17,8 @@ from edgecl.audio.source import Source
 from edgecl.errors import EdgeclError
 
 BLOCK_FRAMES = 32_768  # about a second: few calls, little memory
+UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's length of a FLAC that was written to a pipe
+MAX_TAG_BYTES = 4096  # what may follow the last frame of an MP3 or Ogg file
 
 READABLE_SUFFIXES = frozenset(
     {".wav", ".wave", ".bwf", ".rf64", ".w64", ".amb", ".flac", ".ogg", ".oga", ".opus", ".mp3"}
@@ -55,8 +58,8 @@ class AudioFile(Source):
                     f"before it finished the file, rescue it with:\n"
                     f"{_conversion(Path(path), options='-ignore_length 1 ')}"
                 )
-            self._open = stack.pop_all()
-        self.duration_s: float = self._sound.frames / self.rate
+            self._open, self._stream = stack.pop_all(), stream
+        self.frames: int = self._sound.frames
         by_suffix = "fuma" if Path(path).suffix.lower() == ".amb" else None
         # An editor keeps the tags when it exports fewer channels.
         self.declared = ((header and header.declared) or by_suffix) if self.channels > 2 else None
@@ -75,12 +78,22 @@ class AudioFile(Source):
             if not len(block):
                 if not frames:
                     raise EdgeclError(_undecodable(Path(self.name)))
+                self._check_nothing_is_left(place)
                 return
             frames += len(block)
             yield checked_block(block, self.channels, name=place)
 
     def close(self) -> None:
         self._open.close()
+
+    def _check_nothing_is_left(self, place: str) -> None:
+        """libsndfile stops early in joined files, and in variable-rate MP3 without an index."""
+        left = os.fstat(self._stream.fileno()).st_size - self._stream.tell()
+        if self._sound.format in ("MP3", "OGG") and left > MAX_TAG_BYTES:
+            raise EdgeclError(
+                f"{place} goes on past the length that its header gives. Convert it with:\n"
+                f"{_conversion(Path(self.name))}"
+            )
 
 
 def mono_blocks(path: str | Path) -> Iterator[FloatArray]:
@@ -100,9 +113,9 @@ def read_mono(path: str | Path) -> FloatArray:
 
 
 def duration_s(path: str | Path) -> float:
-    """Return the length that a file's header gives, without decoding it."""
+    """Return a file's length, from its header if that gives one."""
     with AudioFile(path) as file:
-        return file.duration_s
+        return (sum(map(len, file)) if file.frames == UNKNOWN_FRAMES else file.frames) / file.rate
 
 
 def _undecodable(path: Path) -> str:

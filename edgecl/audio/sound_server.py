@@ -35,7 +35,6 @@ class Route:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=_in_english(),
-                start_new_session=True,  # out of reach of Ctrl-C, which a caller may survive
             )
             threading.Thread(target=self._watch, args=(self._news,), daemon=True).start()
 

@@ -1,6 +1,7 @@
 """Open whatever the user named: a file, a pipe or the microphone."""
 
 import os
+import sys
 from pathlib import Path
 
 from edgecl.audio.files import AudioFile
@@ -35,8 +36,8 @@ def open_source(
     if device is not None:
         raise EdgeclError(f"Both {str(path)!r} and --device were given. Choose one input.")
     if str(path) == "-":
-        if os.isatty(STDIN):
-            raise EdgeclError("Standard input is a terminal. Pipe audio into it, or name a file.")
+        if sys.stdin is None or os.isatty(STDIN):
+            raise EdgeclError("Nothing is piped into standard input. Pipe audio, or name a file.")
         return Pipe(STDIN, "standard input", rate=rate, channels=channels, encoding=encoding)
     if Path(path).is_fifo():
         with Path(path).open("rb") as fifo:

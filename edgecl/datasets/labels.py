@@ -28,7 +28,7 @@ def clean_label(text: str) -> str:
 
 def label_key(text: str) -> str:
     """Return what two spellings of one label, such as `Dog` and `dog `, have in common."""
-    return unicodedata.normalize("NFC", _tidy(text).casefold())
+    return unicodedata.normalize("NFKC", _tidy(text)).casefold()
 
 
 def printable(text: str) -> str:

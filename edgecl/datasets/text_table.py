@@ -10,6 +10,7 @@ from edgecl.errors import EdgeclError
 # The comma comes last, and so loses a tie: beside another separator it is a decimal mark.
 SEPARATORS = "\t;|,"
 EXCEL_HINT = "sep="  # a first line that names the separator
+SAVE_AGAIN = "Save it again as 'CSV UTF-8'."
 SAMPLE_ROWS = 200
 MAX_TABLE_BYTES = 100_000_000
 
@@ -43,13 +44,13 @@ def _read_text(path: Path) -> str:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise EdgeclError(f"{str(path)!r} is over {MAX_TABLE_BYTES // 10**6} MB. Split it.")
         text = path.read_text(encoding="utf-8-sig")
-        if "\0" not in text:
-            return text
     except OSError as error:
         raise EdgeclError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        pass
-    raise EdgeclError(f"{str(path)!r} is not UTF-8 text. Save it again as 'CSV UTF-8'.")
+        raise EdgeclError(f"{str(path)!r} is not UTF-8 text. {SAVE_AGAIN}") from None
+    if "\0" in text:
+        raise EdgeclError(f"{str(path)!r} holds NUL bytes: it is UTF-16 or damaged. {SAVE_AGAIN}")
+    return text
 
 
 def _rows_split_by(separator: str, text: str) -> int:

@@ -160,6 +160,14 @@ def test_a_damaged_flac_is_not_passed_off_as_shorter(tmp_path):
     assert shlex.split(str(caught.value).splitlines()[-1])[:3] == ["ffmpeg", "-i", str(path)]
 
 
+def test_joined_mp3s_are_not_passed_off_as_the_first_alone(tmp_path):
+    path = tmp_path / "a.mp3"
+    soundfile.write(path, chord(24_000, 3), 24_000)
+    path.write_bytes(path.read_bytes() * 3)
+    with pytest.raises(EdgeclError, match="after 3 s, goes on past"):
+        read_mono(path)
+
+
 def test_nan_never_gets_through(tmp_path):
     samples = chord(24_000, 4)
     samples[-5] = np.nan

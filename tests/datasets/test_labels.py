@@ -8,7 +8,13 @@ from edgecl.errors import EdgeclError
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("Dog", "dog "), ("Tür", "TU\u0308R"), ("door bell", "door\u00a0 bell\u200b"), ("ß", "SS")],
+    [
+        ("Dog", "dog "),
+        ("Tür", "TU\u0308R"),
+        ("door bell", "door\u00a0 bell\u200b"),
+        ("ß", "SS"),
+        ("\uff24og", "dog"),
+    ],
 )
 def test_spellings_of_one_label(first, second):
     assert label_key(first) == label_key(second)
@@ -30,6 +36,6 @@ def test_escape_codes_are_shown_and_other_text_is_left_alone():
 
 
 @settings(derandomize=True, max_examples=50)
-@given(st.text())
+@given(st.text(st.sampled_from([chr(code) for code in range(256)])))
 def test_no_control_code_reaches_a_terminal(text):
     assert not any(ord(c) < 32 or 127 <= ord(c) < 160 for c in printable(text))

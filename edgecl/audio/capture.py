@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from collections import deque
+from queue import SimpleQueue
 from typing import Any
 
 LENGTH = struct.Struct("<I")
@@ -59,22 +60,28 @@ def _record(sounddevice: Any, index: int, channels: int, rates: list[int]) -> No
         return
     _reply(rate=rate)
     while blocks or stream.active:
-        news.wait(1 / BLOCKS_PER_S * 2)
+        news.wait(2 / BLOCKS_PER_S)
         news.clear()
         while blocks:
             _send(blocks.popleft())
 
 
+def _follow_parent(requests: SimpleQueue[str]) -> None:
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
 def _serve() -> None:
+    requests: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_follow_parent, args=(requests,), daemon=True).start()
     try:
         import sounddevice
     except OSError as error:
         _reply(missing=str(error))
         return
     _reply(devices=list(sounddevice.query_devices()), default=sounddevice.default.device[0])
-    request = json.loads(sys.stdin.readline())
-    threading.Thread(target=lambda: (sys.stdin.read(), os._exit(0)), daemon=True).start()
-    _record(sounddevice, **request)
+    _record(sounddevice, **json.loads(requests.get()))
 
 
 if __name__ == "__main__":

@@ -36,21 +36,21 @@ class TickBuffer:
 
     def __init__(self) -> None:
         self._held: list[FloatArray] = []
-        self.count = 0  # samples that wait for their tick to be complete
+        self._count = 0  # samples that wait for their tick to be complete
 
     def push(self, block: FloatArray) -> FloatArray:
         """Return the ticks that `block` completes, shape (ticks, 2400, channels)."""
-        self.count += len(block)
-        if self.count < TICK_SAMPLES:
+        self._count += len(block)
+        if self._count < TICK_SAMPLES:
             self._held.append(block.copy())  # the caller may reuse its buffer
             return np.zeros((0, TICK_SAMPLES, block.shape[1]), np.float32)
         samples = np.concatenate([*self._held, block])
-        self.count %= TICK_SAMPLES
-        whole = len(samples) - self.count
+        self._count %= TICK_SAMPLES
+        whole = len(samples) - self._count
         self._held = [samples[whole:]]
         return samples[:whole].reshape(-1, TICK_SAMPLES, block.shape[1])
 
-    def flush(self) -> FloatArray:
-        """Return the unfinished tick, if there is one, as `push` would."""
-        held, self._held, self.count = self._held, [], 0
-        return as_ticks(np.concatenate(held) if held else np.zeros((0, 1), np.float32))
+    def discard(self) -> int:
+        """Drop the unfinished tick, and return how many samples it had."""
+        dropped, self._held, self._count = self._count, [], 0
+        return dropped

@@ -45,6 +45,13 @@ class Layout:
     apply: Callable[[FloatArray], FloatArray]
     positions_m: FloatArray | None = None  # shape (microphones, 3), for arrays
 
+    @property
+    def width(self) -> int:
+        """How many channels `apply` gives."""
+        if self.positions_m is not None:
+            return len(self.positions_m)
+        return 1 if self.kind == "mono" else 4
+
 
 def spatial_layout(
     format: str | Path | None,
@@ -103,13 +110,20 @@ def mono_layout(
     name: str = "the input",
 ) -> Layout:
     """Return the layout for one signal: W, an array's first raw microphone, or a safe downmix."""
-    # W comes first in every B-format, so only other declarations tell the downmix anything new.
-    mixed = declared in ("a-format", *PRESETS) and channels == required_channels(declared)
-    if format is not None or mixed:
+    if format is not None or declared_mix(declared, channels):
         full = spatial_layout(format, channels=channels, declared=declared, name=name)
         return Layout(full.name, "mono", full.min_channels, lambda block: full.apply(block)[:, :1])
     check_channels(channels, name=repr(name))
     return Layout("mono", "mono", 1, Downmix(channels) if channels > 1 else lambda block: block)
+
+
+def declared_mix(declared: str | None, channels: int) -> str | None:
+    """Return what a source `declared`, if that bears on its one signal.
+
+    W comes first in every B-format, so only other declarations tell the downmix anything new.
+    """
+    matters = declared in ("a-format", *PRESETS) and channels == required_channels(declared)
+    return declared if matters else None
 
 
 def required_channels(format: str | Path | None) -> int | None:

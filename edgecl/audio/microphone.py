@@ -23,7 +23,7 @@ OTHER_RATES = (44_100, SAMPLE_RATE, 32_000, 96_000, 16_000, 22_050, 192_000, 8_0
 RETRY_S = 1
 
 
-def list_devices() -> list[Device]:
+def devices() -> list[Device]:
     """Return the inputs that are plugged in now."""
     with closing(Connection(lambda: False)) as connection:
         return connection.devices()

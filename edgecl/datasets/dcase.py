@@ -195,6 +195,12 @@ def find_scenes(root: str | Path, split: str | None = None) -> list[Scene]:
     return scenes
 
 
+def training_scenes(root: str | Path) -> list[Scene]:
+    """Return the split `train`, or every scene if there are no splits."""
+    divided = any(has_split(root, split) for split in ("train", "val", "test"))
+    return find_scenes(root, "train" if divided else None)
+
+
 def _belongs(folder: str, split: str) -> bool:
     return f"-{split}-" in f"-{folder.lower().replace('validation', 'val').replace('_', '-')}-"
 

@@ -29,8 +29,9 @@ class Locator:
         """
         self._samples[:, :HOP] = self._samples[:, -HOP:]
         self._samples[:, HOP:] = samples.T
+        offsets = self._samples.mean(axis=1)[:, None, None]
         # With its default norm, NumPy transforms single-precision input in double precision.
-        spectra = np.fft.rfft(self._frames * TAPER, norm="ortho")
+        spectra = np.fft.rfft((self._frames - offsets) * TAPER, norm="ortho")
         bearings = self._microphone.bearings(spectra)
         tracks = self._tracker.follow(self._ballot.count(bearings))
         if not tracks:

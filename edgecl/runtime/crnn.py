@@ -18,6 +18,7 @@ from edgecl.runtime.events import Step
 from edgecl.runtime.reporter import OPEN_FRAMES, Reporter, Sighting, level_db
 from edgecl.runtime.session import open_session
 from edgecl.spatial.directions import normalize
+from edgecl.spatial.mounting import Mounting
 
 KIND = "edgecl-crnn"
 CHANNELS = 4
@@ -34,7 +35,9 @@ class CrnnEngine:
     The GRU wants to look ahead, so each run revises the frames that are not yet final.
     """
 
-    def __init__(self, path: str | Path, *, ticks_per_run: int = 1) -> None:
+    def __init__(
+        self, path: str | Path, *, ticks_per_run: int = 1, mounting: Mounting | None = None
+    ) -> None:
         if not 1 <= ticks_per_run <= OPEN_FRAMES:
             raise EdgeclError(
                 f"ticks_per_run is {ticks_per_run}, but must be from 1 to {OPEN_FRAMES}: "
@@ -54,7 +57,7 @@ class CrnnEngine:
                 f"{advice} For taught sounds, give the model that `edgecl learn-task` wrote."
             )
         self.labels: tuple[str, ...] = tuple(json.loads(about["labels"]))
-        self._ticks_per_run = ticks_per_run
+        self._ticks_per_run, self._mounting = ticks_per_run, mounting or Mounting()
         self._reporter = Reporter()
         self._sightings: list[Sighting]
         self._forget()
@@ -102,7 +105,7 @@ class CrnnEngine:
                 label=self.labels[index],
                 score=min(float(lengths[:, index].max()), 1.0),
                 level_db=level,
-                direction=normalize(vectors[audible, index].sum(axis=0)),
+                direction=self._mounting.to_world(normalize(vectors[audible, index].sum(axis=0))),
                 age=len(audible) - 1 - int(audible.argmax()),
                 audible=tuple(audible.tolist()),
             )

@@ -98,7 +98,11 @@ class Reporter:
             onset = max(self._ticks - 1 - sighting.age, 0)
             sound = self._open[sighting.key] = _Open(start, onset, onset + 1, score, direction)
             events.append(start)
-        elif direction is not None and direction @ sound.told < UPDATE_COSINE:
+        elif (
+            direction is not None
+            and sound.told is not None
+            and direction @ sound.told < UPDATE_COSINE
+        ):
             sound.told = direction
             identity = sound.start.id
             events.append(

@@ -1,0 +1,75 @@
+"""Graph pieces that pool each tick's features over a clip, or over the sound so far."""
+
+from edgecl.audio.clock import TICK_SAMPLES
+from edgecl.model.settings import Settings
+from edgecl.runtime.graph import FLOAT, Graph, Value
+from edgecl.runtime.spectrogram import LEAST_POWER
+
+GATE_BANDS = 8
+GATE_RANGE = 1e-5  # of the peak: under this, as after digital silence, nothing is audible
+MOMENTS = 3
+
+
+def _gain(level_db: float) -> float:
+    return 10 ** (level_db / 10)
+
+
+def gate(graph: Graph, power: str, loudest: str, peak: str, settings: Settings) -> str:
+    """Divide a stream into sounds and the stretches of background between them.
+
+    Return 0 where a tick begins a new stretch, and otherwise 1. The state `countdown` stands at
+    `pause_ticks` whenever a tick rises above the noise floor, and is 0 in the background.
+    """
+    shape = settings.branches[0]
+    cell = [TICK_SAMPLES // shape.hop, shape.bands // GATE_BANDS]
+    levels = graph("AveragePool", power, kernel_shape=cell, strides=cell)
+    levels = graph("Add", levels, graph("Mul", graph("Max", loudest, peak), GATE_RANGE))
+    # The floor's inverse is kept, so that a state of zeros means that nothing has been heard.
+    quietness = graph(
+        "Mul", graph.input("quietness", [1, 1, GATE_BANDS]), _gain(-settings.floor_rise_db)
+    )
+    quietness = graph.carry("quietness", graph("Max", quietness, graph("Reciprocal", levels)))
+    rise = graph("ReduceMax", graph("Mul", levels, quietness), axes=[3])
+    audible = graph("Cast", graph("Greater", rise, _gain(settings.onset_db)), to=FLOAT)
+    before = graph.input("countdown", [1, 1, 1])
+    countdown = graph(
+        "Max", graph("Sub", before, 1.0), graph("Mul", audible, float(settings.pause_ticks))
+    )
+    unchanged = graph(
+        "Equal", graph("Sign", before), graph("Sign", graph.carry("countdown", countdown))
+    )
+    no_takeover = graph("Less", loudest, graph("Mul", peak, _gain(settings.takeover_db)))
+    return graph("Cast", graph("And", unchanged, no_takeover), to=FLOAT)
+
+
+def next_peak(graph: Graph, name: str, loudest: str, keep: Value, settings: Settings) -> str:
+    """Return the recent peak, given the state `name` and whether to `keep` it."""
+    fall = graph("Mul", keep, _gain(-settings.peak_fall_db))
+    return graph.carry(name, graph("Max", loudest, graph("Mul", name, fall)))
+
+
+def pooled(graph: Graph, features: str, width: int, keep: Value, settings: Settings) -> str:
+    """Return the roots of the mean, deviation and mean change of (batch, ticks, width) features."""
+    if graph.streaming:
+        earlier = graph.input("features", [1, width])
+        graph.carry("features", features)
+    else:
+        earlier = graph("Pad", features, [0, 1, 0, 0, -1, 0])
+    change = graph("Abs", graph("Sub", features, earlier))
+    moments = graph("Concat", features, graph("Mul", features, features), change, axis=2)
+    if graph.streaming:
+        kept = graph("Mul", graph("Reshape", keep, [-1, 1, 1]), settings.memory)
+        count = graph("Add", graph("Mul", graph.input("count", [1, 1]), kept), 1.0)
+        old = graph.input("moments", [1, MOMENTS * width])
+        step = graph("Div", graph("Sub", moments, old), graph.carry("count", count))
+        # Without the least step up, long silences decay into denormal numbers, which are slow.
+        moments = graph.carry("moments", graph("Add", graph("Add", old, step), LEAST_POWER))
+    else:
+        moments = graph("ReduceMean", moments, axes=[1])
+    mean, square, change = (
+        graph("Slice", moments, [n * width], [(n + 1) * width], [2]) for n in range(MOMENTS)
+    )
+    deviation = graph("Sqrt", graph("Abs", graph("Sub", square, graph("Mul", mean, mean))))
+    return graph(
+        "Flatten", graph("Sqrt", graph("Abs", graph("Concat", mean, deviation, change, axis=2)))
+    )

@@ -1,0 +1,187 @@
+"""Building the model that knows nothing yet, from procedural sounds alone."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from edgecl.arrays import FloatArray
+from edgecl.audio.blocks import as_ticks
+from edgecl.hebbian.plasticity import train_layer
+from edgecl.hebbian.softhebb import Rule
+from edgecl.hebbian.statistics import KernelHistory
+from edgecl.model.examples import PROCEDURAL
+from edgecl.model.extractor import Extractor, Layer, Projection, quantize_rows
+from edgecl.model.model import Model
+from edgecl.model.settings import USES, Settings
+from edgecl.runtime.network import build_network
+from edgecl.runtime.runners import Runner
+from edgecl.teaching.embedder import Embedder
+from edgecl.teaching.kernels import layer_patches, whitened_batches, with_layer
+from edgecl.teaching.procedural import Rng, procedural_sound
+from edgecl.teaching.recordings import Take, activity, band_powers, make_take
+from edgecl.teaching.rehearsal import FRONT, Moment, clip_moments, stream_moments
+from edgecl.teaching.rooms import Room
+from edgecl.teaching.scenes import track_moments
+
+SEED_RULE = Rule(sharpness=4.0, rate=0.1, power=0.5)
+STARTING_NORM = 3.0
+EPOCHS = 8
+KERNEL_CLIPS = 400
+STEP_HEADROOM = 1.3  # real sounds may exceed anything procedural
+DEVIATION_FLOOR = 0.1  # of the mean deviation: keeps rare statistics from being blown up
+KNEE = 40  # directions stronger than this many-th are whitened; weaker ones keep their size
+
+
+@dataclass(frozen=True)
+class SeedPlan:
+    """Sizes, for clips, streams and tracks in turn."""
+
+    sounds: tuple[int, ...] = (5000, 3000, 1600)
+    dimensions: tuple[int, ...] = (1280, 512, 512)
+    negatives: tuple[int, ...] = (500, 2000, 1500)
+
+
+def procedural_take(rng: Rng, *, longest_s: float = 5.0) -> Take:
+    samples = procedural_sound(rng, min(rng.uniform(0.1, 1.6), 1) * longest_s)
+    return make_take(samples, activity(band_powers(as_ticks(samples))))
+
+
+def as_recorded(rng: Rng, take: Take) -> Take:
+    """Return a dry take as a clip might hold it: often in a room, with noise, or with silence."""
+    room, samples = Room.random(rng), take.samples
+    if rng.random() < 0.6:
+        samples = room.play(rng, take, FRONT, 1)[0][0]
+    noise = room.noise(rng, 1, len(samples))[0] * samples.std() * 10 ** (-rng.uniform(10, 60) / 20)
+    padding = max(len(as_ticks(samples)), 50) * 2400 - len(samples) if rng.random() < 0.6 else 0
+    return replace(take, samples=np.pad(samples + noise, (0, padding)).astype(np.float32))
+
+
+def procedural_probes(count: int) -> list[FloatArray]:
+    """Return the same varied clips every time."""
+    rng = np.random.default_rng(1)
+    return [as_recorded(rng, procedural_take(rng, longest_s=3)).samples for _ in range(count)]
+
+
+def build_seed(settings: Settings, plan: SeedPlan, *, hebbian: bool = True) -> Model:
+    """Learn kernels, projections and negatives. Without `hebbian`, the kernels stay random."""
+    rng = np.random.default_rng(0)
+    clips = [
+        as_recorded(rng, procedural_take(rng)).samples
+        for _ in range(min(KERNEL_CLIPS, plan.sounds[0]))
+    ]
+    extractor, examples = _learn_layers(settings, clips, rng, hebbian=hebbian), {}
+    for use, sounds, dimensions, negatives in zip(
+        USES, plan.sounds, plan.dimensions, plan.negatives, strict=True
+    ):
+        if not sounds:
+            continue
+        moments = list(_procedural_moments(Embedder(extractor, use), sounds, rng))
+        projection = fit_projection(np.array([moment.statistics for moment in moments]), dimensions)
+        extractor = replace(extractor, projections=extractor.projections | {use: projection})
+        kept = [moments[index] for index in rng.permutation(len(moments))[:negatives]]
+        examples[use] = Embedder(extractor, use).examples(kept, PROCEDURAL, rng)
+    return Model(extractor, examples)
+
+
+def fit_projection(statistics: FloatArray, dimensions: int) -> Projection:
+    """Keep the main directions of standardised statistics, and whiten the strongest.
+
+    Unwhitened, a few directions such as brightness decide every cosine.
+    """
+    mean, deviation = statistics.mean(axis=0), statistics.std(axis=0)
+    deviation += DEVIATION_FLOOR * deviation.mean()
+    rows = (statistics - mean) / deviation
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    variances, axes = (part[..., ::-1][..., :dimensions] for part in np.linalg.eigh(rows.T @ rows))
+    knee = variances[min(KNEE, dimensions // 4)]
+    step = (np.maximum(statistics.max(axis=0), deviation) * STEP_HEADROOM / 255).astype(np.float32)
+    weights, scales = quantize_rows(
+        (axes * np.sqrt(knee / (variances + knee))).T * step / deviation
+    )
+    return Projection(
+        step, weights, scales, (-scales * (weights @ (mean / step))).astype(np.float32)
+    )
+
+
+def _procedural_moments(embedder: Embedder, sounds: int, rng: Rng) -> Iterable[Moment]:
+    for _ in range(0, sounds, batch := min(sounds, 48)):
+        takes = [procedural_take(rng) for _ in range(batch)]
+        if embedder.use == "clip":
+            moments = clip_moments(
+                embedder.run_clip, [as_recorded(rng, x) for x in takes], rng, speeds=[1]
+            )
+        elif embedder.use == "stream":
+            moments = stream_moments(embedder.run_stream, takes, rng, renditions=batch, moments=3)
+        else:
+            moments = track_moments(
+                embedder.run_stream, takes, takes, rng, renditions=batch, moments=5
+            )
+        yield from (replace(x, take=replace(x.take, samples=np.zeros(0))) for x in moments)
+
+
+def _learn_layers(
+    settings: Settings, clips: Sequence[FloatArray], rng: Rng, *, hebbian: bool
+) -> Extractor:
+    extractor = Extractor(
+        settings,
+        tuple(_random_layers(settings, branch, rng) for branch in range(len(settings.branches))),
+        {},
+    )
+    for branch, shape in enumerate(settings.branches):
+        for depth, size in enumerate(shape.layers):
+            patches, layer = (
+                layer_patches(extractor, clips, branch, depth, rng),
+                extractor.branches[branch][depth],
+            )
+            variances, axes = np.linalg.eigh(np.cov(patches, rowvar=False))
+            softened = variances + size.softening * variances.mean()
+            whitening = (axes / np.sqrt(softened * (variances / softened).mean())) @ axes.T
+            layer = replace(
+                layer, centre=patches.mean(axis=0), whitening=whitening.astype(np.float16)
+            )
+            if hebbian:
+                batches = chain.from_iterable([list(whitened_batches(patches, layer))] * EPOCHS)
+                kernels, _ = train_layer(
+                    layer.kernels, batches, SEED_RULE, layer.history, plasticity=False
+                )
+                layer = replace(layer, kernels=kernels)
+            extractor = with_layer(extractor, branch, depth, layer)
+    return _with_ceilings(extractor, clips)
+
+
+def _random_layers(settings: Settings, branch: int, rng: Rng) -> tuple[Layer, ...]:
+    layers, channels = [], 1
+    for size in settings.branches[branch].layers:
+        inputs, channels = channels * size.frames * size.bands, size.kernels
+        kernels = rng.standard_normal((size.kernels, inputs), np.float32)
+        kernels *= STARTING_NORM / np.linalg.norm(kernels, axis=1, keepdims=True)
+        centre, whitening = np.zeros(inputs, np.float32), np.eye(inputs, dtype=np.float32)
+        layers.append(
+            Layer(
+                kernels,
+                centre,
+                whitening,
+                np.ones(2, np.float32),
+                KernelHistory.empty(size.kernels),
+            )
+        )
+    return tuple(layers)
+
+
+def _with_ceilings(extractor: Extractor, clips: Sequence[FloatArray]) -> Extractor:
+    """Measure the range of every layer's input and output, for 8-bit layers."""
+    for branch, layers in enumerate(extractor.branches):
+        network = build_network(extractor, "clip")
+        for depth, maps in enumerate(network.maps[branch]):
+            network.graph.output(f"maps_{depth}", maps, ["channels", "frames", "bands"])
+        run = Runner(network.graph)
+        tops = np.max(
+            [[maps.max() for maps in run.all_outputs(clip[None])] for clip in clips], axis=0
+        )
+        for depth, layer in enumerate(layers):
+            extractor = with_layer(
+                extractor, branch, depth, replace(layer, ceilings=tops[depth : depth + 2])
+            )
+    return extractor

@@ -5,10 +5,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from edgecl.backprop.crnn_recipe import BATCH_SIZE, DISTILLING, PAPER_EPOCHS, PAPER_WEIGHT, Recipe
-from edgecl.datasets.dcase import Scene, find_scenes, has_split, read_classes, read_labels
+from edgecl.datasets.dcase import (
+    Scene,
+    find_scenes,
+    has_split,
+    read_classes,
+    read_labels,
+    training_scenes,
+)
 from edgecl.datasets.labels import label_key
 from edgecl.errors import EdgeclError, require_extra
-from edgecl.outputs.output import writing
+from edgecl.outputs.output import write_whole, writing
 
 HELD_OUT = 5  # with no validation split, one scene in this many stands in for it
 
@@ -83,18 +90,13 @@ def export_crnn(out: str | Path, *, model: str | Path) -> list[str]:
     from edgecl.backprop.crnn_graph import crnn_graph
 
     network = load_crnn(Path(model))
-    partial = out.with_name(f"{out.name}.part")
-    with writing(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(crnn_graph(network))
-        partial.replace(out)
+    write_whole(out, crnn_graph(network))
     return network.labels
 
 
 def _splits(root: Path, progress: Callable[[str], None]) -> tuple[list[Scene], list[Scene]]:
     """Return the training and validation scenes. A test split is never among them."""
-    divided = any(has_split(root, split) for split in ("train", "val", "test"))
-    train = find_scenes(root, "train" if divided else None)
+    train = training_scenes(root)
     if has_split(root, "val"):
         return train, find_scenes(root, "val")
     if len(train) < 2:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from edgecl.cli import options
 from edgecl.errors import require_extra
 
 VARIANT_HELP = (
@@ -39,6 +40,7 @@ def _command(dataset: str, title: str) -> Callable[..., None]:
             bool, typer.Option("--plot", help=f"Draw Figure 2 as OUT/{dataset}.png.")
         ] = False,
         as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+        model: options.UnusedModel = None,
     ) -> None:
         from edgecl.evaluation.protocols.clip_bench import ClipBench, Settings
         from edgecl.evaluation.protocols.clip_report import plot_tasks, summarize, tables

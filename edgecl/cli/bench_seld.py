@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from edgecl.cli import options
 from edgecl.errors import require_extra
 
 SYSTEM_HELP = (
@@ -35,6 +36,7 @@ def seld(
         bool, typer.Option("--plot", help="Draw Figures 2 to 4 as OUT/seld.png.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    model: options.UnusedModel = None,
 ) -> None:
     """Learn to localize some classes and then the rest, and score both."""
     from edgecl.evaluation.protocols.seld_bench import SWEEP, SYSTEMS, Settings, run_bench

@@ -6,16 +6,19 @@ from typing import Annotated
 
 import typer
 
+from edgecl.cli import options
+
 
 def check(
     file: Annotated[
         str | None, typer.Argument(help="A recording of the claps. Without one, the microphone.")
     ] = None,
-    format: Annotated[str | None, typer.Option(help="The format or array to check.")] = None,
-    device: Annotated[str | None, typer.Option(help="Part of the microphone's name.")] = None,
-    yaw: Annotated[float, typer.Option(help="The azimuth at which its front points.")] = 0,
-    upside_down: Annotated[bool, typer.Option("--upside-down", help="It hangs inverted.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON line.")] = False,
+    format: options.Format = None,
+    device: options.Device = None,
+    yaw: options.Yaw = 0,
+    upside_down: options.UpsideDown = False,
+    as_json: options.Json = False,
+    model: options.UnusedModel = None,
 ) -> None:
     """Clap in front, on the left and above, to check the format, wiring and mounting.
 

@@ -5,17 +5,20 @@ from typing import Annotated
 
 import typer
 
+import edgecl
+from edgecl.cli import options
+
 
 def devices(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each input.")] = False,
+    model: options.UnusedModel = None,
 ) -> None:
     """List the microphones, and what edgecl can do with each."""
     from edgecl.audio.devices import NO_MICROPHONE
     from edgecl.audio.layouts import count_channels
-    from edgecl.audio.microphone import list_devices
     from edgecl.datasets.labels import printable
 
-    found = list_devices()
+    found = edgecl.devices()
     if not found:
         typer.echo(NO_MICROPHONE, err=True)
     for device in found:

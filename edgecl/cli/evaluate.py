@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from edgecl.cli import options
+
 COLUMNS_HELP = "What the columns hold, if asked: frame,class,azimuth,elevation,distance, say."
 
 
@@ -22,6 +24,7 @@ def evaluate(
     output_columns: Annotated[str | None, typer.Option(help=COLUMNS_HELP)] = None,
     reference_columns: Annotated[str | None, typer.Option(help="The same for references.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    model: options.UnusedModel = None,
 ) -> None:
     """Score detections and directions as the DCASE challenge does: ER, F, LE and LR."""
     from edgecl.api.evaluate import evaluate as run

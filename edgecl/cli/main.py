@@ -1,9 +1,25 @@
 """The entry point: the table of commands, and errors as messages."""
 
+import io
+import os
+import signal
 import sys
 
 import typer
 
+from edgecl.cli import (
+    bench_clips,
+    bench_seld,
+    bench_speed,
+    check,
+    crnn,
+    devices,
+    evaluate,
+    hear,
+    learn,
+    manage,
+)
+from edgecl.cli.messages import show_error, show_messages
 from edgecl.errors import EdgeclError
 
 app = typer.Typer(
@@ -13,11 +29,34 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+bench = typer.Typer(
+    help="Measure accuracy on public data, or speed on this machine.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+app.command(cls=learn.BareBackground)(learn.learn_task)
+for command in (
+    *(hear.classify, hear.listen, hear.localize),
+    *(manage.info, manage.forget, manage.rename, manage.undo, manage.export),
+    *(devices.devices, check.check, evaluate.evaluate, manage.demo),
+):
+    app.command()(command)
+for benchmark in (bench_clips.esc50, bench_clips.urbansound8k, bench_seld.seld, bench_speed.speed):
+    bench.command()(benchmark)
+app.add_typer(crnn.app, name="crnn")
+app.add_typer(bench, name="bench")
 
 
 def main() -> None:
+    # Between calls, OpenBLAS's threads would spin for 2^26 cycles: most of the time between ticks.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a label's letters
+    show_messages()
     try:
-        app()
+        app()  # Typer itself ends quietly on Ctrl-C and on a closed pipe
     except EdgeclError as error:
-        print(f"error: {error}", file=sys.stderr)
+        show_error(error)
         sys.exit(1)

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from edgecl.outputs.meter import level_meter
 from edgecl.outputs.output import Output
 from edgecl.outputs.terminal import describe, describe_direction, display_name
 from edgecl.runtime.events import Event, Step
@@ -17,7 +18,6 @@ RADIUS_ROWS = 5
 RADIUS_COLUMNS = 2 * RADIUS_ROWS  # a character is twice as tall as it is wide
 CENTRE_ROW, CENTRE_COLUMN = RADIUS_ROWS + 1, RADIUS_COLUMNS + len("left ")
 DIAL_ROWS, DIAL_COLUMNS = 2 * CENTRE_ROW + 1, 2 * CENTRE_COLUMN + len("t   ")
-METER_CELLS, METER_RANGE_DB = 12, 72
 METER_PERIOD_S = 0.25  # drawing costs more than hearing, so levels alone redraw less often
 COLOURS = ("cyan", "yellow", "magenta", "green", "red")
 
@@ -74,7 +74,7 @@ def draw(events: Sequence[Event], levels_db: Mapping[int, float], *, input_db: f
     put(DIAL_ROWS - 1, CENTRE_COLUMN - 2, "back", "")
     put(CENTRE_ROW, 0, "left", "")
     put(CENTRE_ROW, CENTRE_COLUMN + RADIUS_COLUMNS + 2, "right", "")
-    legend = [(f"input {_meter(input_db)}", ""), ("", "")]
+    legend = [(f"input {level_meter(input_db)}", ""), ("", "")]
     for event in events:
         identity, azimuth = event.id or 0, event.azimuth or 0.0
         mark, colour = chr(ord("A") + (identity - 1) % 26), COLOURS[identity % len(COLOURS)]
@@ -83,7 +83,7 @@ def draw(events: Sequence[Event], levels_db: Mapping[int, float], *, input_db: f
         put(*_cell(azimuth, 1.0), mark, f"bold reverse {colour}")
         where = describe_direction(azimuth, event.elevation).strip()
         legend.append((f"{mark}  {display_name(event.label)}  {where}", f"bold {colour}"))
-        legend.append((f"      {_meter(levels_db.get(identity))}", colour))
+        legend.append((f"      {level_meter(levels_db.get(identity))}", colour))
     put(CENTRE_ROW, CENTRE_COLUMN, "+", "")
     picture = Text(no_wrap=True, overflow="ellipsis")
     for row, beside in zip(dial, legend + [("", "")] * DIAL_ROWS, strict=False):
@@ -97,10 +97,3 @@ def _cell(azimuth_deg: float, distance: float) -> tuple[int, int]:
         CENTRE_ROW - round(distance * RADIUS_ROWS * math.cos(azimuth)),
         CENTRE_COLUMN - round(distance * RADIUS_COLUMNS * math.sin(azimuth)),
     )
-
-
-def _meter(level_db: float | None) -> str:
-    if level_db is None:
-        return "░" * METER_CELLS
-    filled = min(max(round(METER_CELLS * (1 + level_db / METER_RANGE_DB)), 0), METER_CELLS)
-    return f"{'█' * filled:░<{METER_CELLS}} {round(level_db):4d} dB"

@@ -1,6 +1,6 @@
 """What every output has in common."""
 
-import sys
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ class Output(ABC):
 
 def warn(message: str) -> None:
     """Tell the user of trouble that must not stop detection."""
-    print(f"warning: {printable(message)}", file=sys.stderr, flush=True)
+    logging.getLogger(__name__).warning("%s", printable(message))
 
 
 @contextmanager
@@ -47,3 +47,15 @@ def writing(path: Path) -> Iterator[None]:
             f"Cannot write '{printable(str(path))}': {error.strerror}.\n"
             "Choose a place that you can write to and that has room."
         ) from error
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file so that a failure leaves nothing half done."""
+    partial = path.with_name(f".{path.name}.part")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

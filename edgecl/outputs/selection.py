@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from edgecl.datasets.dcase import read_classes, read_labels
 from edgecl.errors import EdgeclError, require_extra
@@ -13,6 +14,8 @@ from edgecl.outputs.json_lines import JsonLines
 from edgecl.outputs.output import Output
 from edgecl.outputs.terminal import EventLog
 from edgecl.runtime.events import Step
+
+View = Literal["text", "json"] | None  # how events are printed, if at all
 
 
 class Outputs(Output):
@@ -36,14 +39,14 @@ def open_outputs(
     *,
     directions: bool = False,
     live: bool = False,
-    json: bool = False,
+    view: View = None,
     mqtt: str | None = None,
-    save_clips: Path | None = None,
-    clip_limit_mb: float = DEFAULT_LIMIT_MB,
-    plot: Path | None = None,
-    reference: Path | None = None,
-    dcase: Path | None = None,
-    classes: Path | None = None,
+    save_clips: str | Path | None = None,
+    clip_limit_mb: float | None = None,
+    plot: str | Path | None = None,
+    reference: str | Path | None = None,
+    dcase: str | Path | None = None,
+    classes: str | Path | None = None,
 ) -> Iterator[Output]:
     """Open what the options of `listen` or `localize` (which has `directions`) ask for.
 
@@ -56,7 +59,9 @@ def open_outputs(
         )
     if reference and not plot:
         raise EdgeclError("--reference is only drawn in a picture. Add --plot FILE.png.")
-    if dcase and dcase.resolve() in [path.resolve() for path in (classes, reference) if path]:
+    if dcase and Path(dcase).resolve() in [
+        Path(path).resolve() for path in (classes, reference) if path
+    ]:
         raise EdgeclError("--dcase names a file that is also an input. Choose another name.")
     names = read_classes(classes) if classes else []
     chosen: list[Output] = []
@@ -65,17 +70,23 @@ def open_outputs(
         from edgecl.outputs.plot import Plot, reference_marks
 
         truth = read_labels(reference, class_count=len(names)) if reference else None
-        chosen.append(Plot(plot, reference_marks(truth, names) if truth else ()))
+        chosen.append(Plot(Path(plot), reference_marks(truth, names) if truth else ()))
     if save_clips:
-        chosen.append(Clips(save_clips, limit_mb=clip_limit_mb))
+        chosen.append(
+            Clips(
+                Path(save_clips),
+                limit_mb=DEFAULT_LIMIT_MB if clip_limit_mb is None else clip_limit_mb,
+            )
+        )
     if mqtt is not None:
         require_extra("mqtt", "paho", purpose="--mqtt")
         from edgecl.outputs.mqtt import Mqtt
 
         chosen.append(Mqtt(mqtt, labels, directions=directions))
     if dcase:  # after all that can refuse to start, because it empties its file
-        chosen.append(DcaseFile(dcase, names, labels))
-    chosen.append(JsonLines() if json else _view(compass=directions and live))
+        chosen.append(DcaseFile(Path(dcase), names, labels))
+    if view:
+        chosen.append(JsonLines() if view == "json" else _view(compass=directions and live))
     with ExitStack() as stack:
         yield Outputs([stack.enter_context(output) for output in chosen])
 

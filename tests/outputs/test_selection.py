@@ -10,7 +10,7 @@ from tests.rigs.steps import AWKWARD_LABELS, Heard, play
 
 
 def test_json_lines_follow_the_contract_and_keep_labels_as_they_are(capsys):
-    with open_outputs(AWKWARD_LABELS, json=True) as outputs:
+    with open_outputs(AWKWARD_LABELS, view="json") as outputs:
         play(outputs, [Heard(label, range(2, 5), 40, -5) for label in AWKWARD_LABELS], 6)
     lines = capsys.readouterr().out.splitlines()
     assert all(line.isprintable() for line in lines)
@@ -26,7 +26,9 @@ def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys)
     classes.write_text("cat\ndog\n")
     reference.write_text("2,1,0,40,0\n")
     paths = {"dcase": tmp_path / "o.csv", "plot": tmp_path / "o.svg", "save_clips": tmp_path / "c"}
-    with open_outputs(["dog"], classes=classes, reference=reference, **paths) as outputs:
+    with open_outputs(
+        ["dog"], classes=classes, reference=reference, view="text", **paths
+    ) as outputs:
         play(outputs, [Heard("dog", range(2, 3), 40)], 6)
         outputs.set_labels(["dog", "owl"])
     shown = capsys.readouterr()
@@ -62,7 +64,7 @@ def test_a_mistake_in_the_options_is_named_and_costs_no_file(tmp_path, options, 
 def test_plain_output_imports_no_extra_and_no_rich():
     code = (
         "import sys; from edgecl.outputs.selection import open_outputs\n"
-        "with open_outputs([], directions=True, live=True):\n"
+        "with open_outputs([], directions=True, live=True, view='text'):\n"
         "    print(*{'rich', 'paho', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

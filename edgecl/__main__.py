@@ -1,0 +1,5 @@
+"""`python -m edgecl`."""
+
+from edgecl.cli.main import main
+
+main()

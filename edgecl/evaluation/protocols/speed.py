@@ -73,10 +73,12 @@ def measure_speed(model: Path | None = None, *, rounds: int = 5) -> Speed:
     return Speed(len(classifier.labels), teach_s, 1000 * clip_s, shares, peak_memory_mb())
 
 
-def teach_synthetic(model: Path, labels: tuple[str, ...] = tuple(SOUNDS)) -> None:
+def teach_synthetic(
+    model: Path, labels: tuple[str, ...] = tuple(SOUNDS), *, examples: int = EXAMPLES
+) -> None:
     rng = np.random.default_rng(0)
-    examples = {label: [SOUNDS[label](rng) for _ in range(EXAMPLES)] for label in labels}
-    edgecl.learn_task(examples, model=model, rate=SAMPLE_RATE)
+    lesson = {label: [SOUNDS[label](rng) for _ in range(examples)] for label in labels}
+    edgecl.learn_task(lesson, model=model, rate=SAMPLE_RATE)
 
 
 def synthetic_scene(seconds: int, *, busy: bool) -> FloatArray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from edgecl.audio.files import FFMPEG_SUFFIXES, READABLE_SUFFIXES
+from edgecl.datasets.folder_names import UNTAUGHT_FOLDER, folder_label
 from edgecl.datasets.labels import clean_label, label_key
 from edgecl.datasets.text_table import read_rows
 from edgecl.errors import EdgeclError
@@ -84,12 +85,18 @@ def _class_folders(root: Path) -> list[tuple[Path, str]]:
             f"{str(root)!r} has audio files but no subfolders of them.\n"
             "Add --label NAME if they are one sound, or make a subfolder for each sound."
         )
+    if classes.pop(root / UNTAUGHT_FOLDER, None):
+        _log.warning("Skipping %r: rename it to teach it.", str(root / UNTAUGHT_FOLDER))
     for entry in entries:
         if classes.get(entry) == []:
             _log.warning("Skipping %r: it holds no audio files.", str(entry))
-        elif entry not in classes and _is_audio(entry):
+        elif entry not in classes and is_audio(entry):
             _log.warning("Skipping %r: it is in no sound's subfolder.", str(entry))
-    return [(file, clean_label(folder.name)) for folder, files in classes.items() for file in files]
+    return [
+        (file, clean_label(folder_label(folder.name)))
+        for folder, files in classes.items()
+        for file in files
+    ]
 
 
 def _visible(folder: Path) -> list[Path]:
@@ -101,7 +108,7 @@ def _visible(folder: Path) -> list[Path]:
     return [e for e in entries if not e.name.startswith(".") and e.name not in SYSTEM_FOLDERS]
 
 
-def _is_audio(path: Path) -> bool:
+def is_audio(path: Path) -> bool:
     return path.suffix.lower() in READABLE_SUFFIXES | FFMPEG_SUFFIXES
 
 
@@ -116,7 +123,7 @@ def _audio_below(folder: Path, seen: set[Path]) -> list[Path]:
         converted = entry.suffix.lower() in FFMPEG_SUFFIXES and f"{entry.stem}.wav" in names
         if os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             files += _audio_below(entry, seen)
-        elif _is_audio(entry) and not converted:
+        elif is_audio(entry) and not converted:
             files.append(entry)
     return files
 

@@ -3,20 +3,19 @@
 import hashlib
 import io
 import os
-import re
 import tempfile
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
 
 import numpy as np
 import soundfile
 
 from edgecl.arrays import FloatArray
 from edgecl.audio.clock import SAMPLE_RATE, TICK_S, TICKS_PER_S
+from edgecl.datasets.folder_names import folder_name
 from edgecl.errors import EdgeclError
 from edgecl.outputs.output import Output, warn, writing
 from edgecl.runtime.events import Event, Step
@@ -26,22 +25,8 @@ LEAD_TICKS = 5 * TICKS_PER_S  # an event can start well after its sound did
 LONGEST_TICKS = 20 * TICKS_PER_S
 MARGIN_S = 0.3
 SMALLEST_LIMIT_MB = 2.0  # holds the longest clip
-UNTAUGHT_FOLDER = "_untaught"
-NAME_BYTES = 255
-# Separators, control codes, what FAT and Windows refuse, and dots that would hide or escape.
-UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|]|%(?=[0-9A-Fa-f]{2})|^\.|\.$')
 
 Tick = tuple[float, FloatArray]  # when it ended, and its samples
-
-
-def folder_name(label: str | None) -> str:
-    """Return the label, with what a file name cannot hold percent-encoded."""
-    if label is None:
-        return UNTAUGHT_FOLDER
-    name = UNSAFE.sub(lambda match: quote(match[0], safe="").replace(".", "%2E"), label)
-    if len(name.encode()) > NAME_BYTES:
-        return f"{name[: NAME_BYTES // 5]}-{_digest(name)}"
-    return name
 
 
 def _digest(text: str) -> str:

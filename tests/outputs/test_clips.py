@@ -1,5 +1,4 @@
 import shutil
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -7,9 +6,10 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgecl.datasets.folder_names import folder_label, folder_name
 from edgecl.datasets.recordings import find_labelled
 from edgecl.errors import EdgeclError
-from edgecl.outputs.clips import Clips, folder_name
+from edgecl.outputs.clips import Clips
 from tests.rigs.steps import AWKWARD_LABELS, Heard, play
 
 
@@ -39,11 +39,17 @@ def test_awkward_labels_stay_inside_the_folder(tmp_path):
     assert len({path.parent for path in tmp_path.rglob("*.wav")}) == len(labels)
 
 
+def test_clips_are_taught_back_under_their_labels_and_untaught_ones_are_not(tmp_path):
+    record(tmp_path, [Heard(label, range(3)) for label in (*AWKWARD_LABELS, None)], 5)
+    assert {item.label for item in find_labelled(tmp_path)} == set(AWKWARD_LABELS)
+    assert folder_label("mix 50%50") == "mix 50%50"
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.text(st.sampled_from("a犬 ./\\%2F:\0\n"), min_size=1, max_size=20))
 def test_a_folder_name_decodes_to_its_label(label):
     name = folder_name(label)
-    assert unquote(name) == label
+    assert folder_label(name) == label
     assert not set(name) & set("/\\\0\n")
     assert not name.startswith(".")
 
@@ -67,10 +73,10 @@ def test_an_endless_sound_keeps_only_its_beginning(tmp_path):
     assert [soundfile.info(path).duration for path in tmp_path.glob("pump/*")] == [20]
 
 
-def test_a_clip_that_cannot_be_saved_does_not_stop_the_others(tmp_path, capsys):
+def test_a_clip_that_cannot_be_saved_does_not_stop_the_others(tmp_path, caplog):
     (tmp_path / "dog").write_text("a file in the way")
     record(tmp_path, [Heard("dog", range(0, 9, 2)), Heard("owl", range(10, 12))], 15)
-    assert capsys.readouterr().err.count("cannot save clips") == 1
+    assert caplog.text.count("cannot save clips") == 1
     assert len(list(tmp_path.glob("owl/*.wav"))) == 1
 
 

@@ -21,11 +21,11 @@ def test_rows_reach_the_disk_within_half_a_second_and_are_never_revised(tmp_path
     assert before.splitlines() == [*dog, "11,0,2,-90,0", "12,0,2,-90,0", "13,0,2,-90,0"]
 
 
-def test_sounds_outside_the_class_list_are_named_and_left_out(tmp_path, capsys):
+def test_sounds_outside_the_class_list_are_named_and_left_out(tmp_path, caplog):
     with DcaseFile(tmp_path / "out.csv", ["dog"], ["dog", "owl"]) as output:
         play(output, [Heard("owl", range(5), 0), Heard(None, range(5), 90)], 6)
     assert (tmp_path / "out.csv").read_text() == ""
-    assert "owl" in capsys.readouterr().err
+    assert "owl" in caplog.text
 
 
 def test_a_list_that_shares_no_name_with_the_model_is_refused(tmp_path):

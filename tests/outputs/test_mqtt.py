@@ -140,9 +140,9 @@ def test_a_killed_run_leaves_its_will_and_a_live_run_overrules_it(broker):
             wait_until(lambda: watcher.history(AVAILABILITY)[2:] == ["offline", "online"])
 
 
-def test_a_late_or_restarted_broker_gets_discovery_and_the_present_state(idle_broker, capsys):
+def test_a_late_or_restarted_broker_gets_discovery_and_the_present_state(idle_broker, caplog):
     with hall(idle_broker) as output:
-        assert "cannot be reached" in capsys.readouterr().err
+        assert "cannot be reached" in caplog.text
         output.write(step(Event("start", 1.0, 1, "dog", 0.9)))
         for _ in range(2):
             idle_broker.start()
@@ -165,11 +165,11 @@ def test_only_the_latest_events_wait_for_a_broker_that_is_down(idle_broker):
     assert ids == list(range(50, BACKLOG_EVENTS + 50))
 
 
-def test_a_frozen_broker_holds_up_neither_detection_nor_the_exit(broker, capsys):
+def test_a_frozen_broker_holds_up_neither_detection_nor_the_exit(broker, caplog):
     with hall(broker) as output:
         broker.process.send_signal(signal.SIGSTOP)
         play(output, [Heard("dog", range(0, 3000, 2))], 3000)
-    assert "did not confirm" in capsys.readouterr().err
+    assert "did not confirm" in caplog.text
 
 
 def test_tls_needs_a_trusted_certificate_and_the_right_password(idle_broker, monkeypatch):

@@ -21,7 +21,7 @@ def test_json_lines_follow_the_contract_and_keep_labels_as_they_are(capsys):
     assert (events[-1]["onset"], events[-1]["offset"]) == (0.2, 0.5)
 
 
-def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys):
+def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys, caplog):
     classes, reference = tmp_path / "classes.txt", tmp_path / "truth.csv"
     classes.write_text("cat\ndog\n")
     reference.write_text("2,1,0,40,0\n")
@@ -31,9 +31,8 @@ def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys)
     ) as outputs:
         play(outputs, [Heard("dog", range(2, 3), 40)], 6)
         outputs.set_labels(["dog", "owl"])
-    shown = capsys.readouterr()
-    assert "front left" in shown.out
-    assert "owl" in shown.err
+    assert "front left" in capsys.readouterr().out
+    assert "owl" in caplog.text
     assert paths["dcase"].read_text() == "2,1,1,40,0\n"
     assert "reference" in paths["plot"].read_text()
     assert len(list(tmp_path.glob("c/dog/*.wav"))) == 1

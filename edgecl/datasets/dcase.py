@@ -26,6 +26,7 @@ SYNONYMS = {"source": "track", "az": "azimuth", "azi": "azimuth", "el": "elevati
 SYNONYMS |= {"ele": "elevation", "elev": "elevation", "dist": "distance"}
 NAME_HEADINGS = ("name", "names", "label", "labels", "category", "class", "classes")
 INDEX_HEADINGS = ("index", "idx", "id", "number", "target", "#")
+FEWEST_COLUMNS = 4  # frame, class and two angles
 TITLE_ROWS = 6  # a class list's header is among its first few rows
 LARGEST_INDEX = 2**31 - 1
 LONGEST_AXIS = 2.0  # networks put out vectors of about unit length; anything longer is in degrees
@@ -88,6 +89,8 @@ def read_labels(
     names = None
     for index, (_, cells) in enumerate(rows):
         if _number(cells[0]) is not None:
+            if all(len(above) < FEWEST_COLUMNS for _, above in rows[:index]):
+                rows = rows[index:]  # what came before was a title
             break
         if names := _column_names(cells):
             rows = rows[index + 1 :]
@@ -255,6 +258,8 @@ def _class_rows(path: str | Path) -> list[tuple[int, list[str]]]:
             return [
                 (line, ["".join(row[i : i + 1]) for i in columns]) for line, row in rows[start:]
             ]
+    if rows and label_key(" ".join(rows[0][1])) in INDEX_HEADINGS:
+        raise EdgeclError(f"{path} has a column of indices but none of names. Add the names.")
     gaps = np.diff([line for line, _ in rows]) > 1
     if len(gaps) > 1 and gaps[0] and not gaps[1]:
         raise EdgeclError(

@@ -110,11 +110,18 @@ def test_class_lists(saved, text):
         ("1,dog\n2,cat\n", "class 0 is due"),
         ("Our sounds\n\ndog\ncat\n", "may be a title"),
         ("dog,cat\n", "one name a line"),
+        ("index\n0\n1\n", "none of names"),
     ],
 )
 def test_class_lists_that_would_shift_indices_are_refused(saved, text, message):
     with pytest.raises(EdgeclError, match=message):
         read_classes(saved(text))
+
+
+def test_a_title_above_bare_rows_is_skipped_but_a_damaged_first_row_is_not(saved):
+    assert read_labels(saved("Room 1,2021\n\n10,0,0,40,-5\n")).frames.tolist() == [10]
+    with pytest.raises(EdgeclError, match="line 1"):
+        read_labels(saved("n/a,0,0,40,-5\n10,0,0,40,-5\n"))
 
 
 def test_scenes_are_paired_by_split(tmp_path):

@@ -22,6 +22,8 @@ def rename(label: str, new_label: str, *, model: str | Path | None = None) -> Mo
 def undo(*, model: str | Path | None = None) -> ModelInfo:
     """Take back the last change. Doing it again brings the change back."""
     store = ModelStore(model)
+    if not store.previous.exists():
+        store.require()
     with store.locked():
         return describe(store.undo(), store)
 

@@ -66,6 +66,7 @@ class ModelStore:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold off other writers from reading the model until this one has saved it."""
+        self.read_if_any(examples=False)  # no lock is left beside a file that is not a model
         with self._explained():
             self._target.parent.mkdir(parents=True, exist_ok=True)
             lock = os.open(self._beside("lock"), os.O_CREAT | os.O_RDWR, OWNER_ONLY)
@@ -105,8 +106,8 @@ class ModelStore:
                 new = _written(workshop / "new", write)
                 if self._target.exists():
                     old = _written(workshop / "old", partial(shutil.copyfile, self._target))
+                    old.replace(self.previous)  # first, so that no `undo` goes two steps back
                     new.replace(self._target)
-                    old.replace(self.previous)
                 else:
                     new.replace(self._target)
                     self.previous.unlink(missing_ok=True)  # it belonged to a model now gone
@@ -124,7 +125,8 @@ class ModelStore:
         except (OSError, safetensors.SafetensorError) as error:
             raise EdgeclError(
                 f"Cannot save the model {str(self.path)!r}: {getattr(error, 'strerror', error)}.\n"
-                "It is as it was. Free some space, or choose another place with --model."
+                "It is as it was. It needs a folder that you can write to, with room for two more "
+                "copies."
             ) from None
 
 

@@ -72,10 +72,14 @@ def learn_task(
         raise EdgeclError("--label needs recordings. Name some files, or add --mic.")
     if format is not None and not mic:
         raise EdgeclError("--format describes the microphone, so it needs --mic.")
-    scenes = _scenes(source, classes) if label is None else None
+    if background is True and examples is not None:
+        raise EdgeclError("The background has no examples to count. Give --seconds instead.")
+    if source is not None and not isinstance(source, Mapping):
+        source = listed(source)  # an iterator could be read only once
+    scenes = _scenes(source if label is None else None, classes)
     recordings = [] if scenes else list(_recordings(source, label, rate))
     if background is not None and not isinstance(background, bool):
-        recordings += _labelled(None, background, rate)
+        recordings = _with_background(recordings, _labelled(None, background, rate))
     if not (recordings or scenes or mic):
         raise EdgeclError(
             "There is nothing to learn. Give a folder, files with --label, --mic or --background."
@@ -83,8 +87,8 @@ def learn_task(
     if mic:
         from edgecl.api.record import record
 
-        with store.locked():  # find out before recording that the model cannot be used
-            store.read_if_any(examples=False)
+        with store.locked():
+            pass  # find out before recording that the model cannot be read, or saved there
         name = None if label is None else clean_label(label)
         recordings += record(
             name, guide, device=device, format=format, seconds=seconds, examples=examples
@@ -140,6 +144,19 @@ def _labelled(label: str | None, sounds: Sounds, rate: int | None) -> list[Recor
     if label is not None and not found:
         raise EdgeclError(f"There are no recordings of {label!r}. Give at least one.")
     return found
+
+
+def _with_background(labelled: list[Recording], background: list[Recording]) -> list[Recording]:
+    """Join the two. Where one's folder lies inside the other's, its files are its own only."""
+
+    def outside(these: list[Recording], those: list[Recording]) -> list[Recording]:
+        files = {x.samples.resolve() for x in those if isinstance(x.samples, Path)}
+        return [
+            x for x in these if not isinstance(x.samples, Path) or x.samples.resolve() not in files
+        ]
+
+    labelled = outside(labelled, background) or labelled
+    return labelled + outside(background, labelled)
 
 
 def _scenes(

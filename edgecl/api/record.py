@@ -22,6 +22,7 @@ from edgecl.teaching.recordings import Recording
 EXAMPLES = 5
 PATIENCE_S, BACKGROUND_S = 90, 20  # how long to record when nothing else says
 MAX_SECONDS = 600  # it is all held in memory
+DEAD_TICKS = 20 * TICKS_PER_S  # a noise gate gives zeros too, but only until the first sound
 CLIPPED = 0.99
 
 _log = logging.getLogger(__name__)
@@ -58,7 +59,8 @@ def record(
             found = None if label is None else collector.count
             left_s = (last - collector.ticks) / TICKS_PER_S
             guide.meter(level_db(tick - tick.mean()), found, wanted, left_s)
-            if collector.ticks >= last or (wanted and collector.count >= wanted):
+            hopeless = collector.dead and collector.ticks >= DEAD_TICKS
+            if hopeless or collector.ticks >= last or (wanted and collector.count >= wanted):
                 break
     if collector.dead:
         raise EdgeclError(f"{source.name!r} gave no signal. Check its mute, gain and cable.")
@@ -69,6 +71,12 @@ def record(
         raise EdgeclError(
             f"{source.name!r} heard nothing above the room's noise, so nothing was learned.\n"
             "Move closer or raise the gain. Start a steady sound only after you are asked to."
+        )
+    if collector.unbroken:
+        _log.warning(
+            "Nothing stood out, so the steady sound that was there all along is taken for %r.\n"
+            "If that was only the room, run `edgecl forget` or `edgecl undo`.",
+            label,
         )
     if wanted and len(takes) < wanted:
         _log.warning("Time ran out after %d of %d examples.", len(takes), wanted)

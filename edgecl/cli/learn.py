@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,26 +13,32 @@ from typer.core import TyperCommand
 import edgecl
 from edgecl.cli import options
 
-FROM_MICROPHONE = "--background-from-microphone"
+FROM_MICROPHONE, TRAILING = "--background-from-microphone", "--after-background"
 
 
-class BareBackground(TyperCommand):
-    """Lets `--background` stand without a path, which Typer's options cannot."""
+class FreeBackground(TyperCommand):
+    """Lets `--background` have no path or several, which Typer's options cannot."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        following = zip(args, [*args[1:], "--"], strict=False)
-        bare = [
-            FROM_MICROPHONE if a == "--background" and b[:2] == "--" else a for a, b in following
-        ]
-        return super().parse_args(ctx, bare)
+        marked, rest = [], list(args)
+        while rest and rest[0] != "--":
+            if (word := rest.pop(0)) != "--background":
+                marked.append(word)
+            elif paths := list(takewhile(lambda word: not word.startswith("--"), rest)):
+                marked += [word, paths[0], *(f"{TRAILING}={path}" for path in paths[1:])]
+                del rest[: len(paths)]
+            else:
+                marked.append(FROM_MICROPHONE)
+        return super().parse_args(ctx, marked + rest)
 
 
 def learn_task(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
+            metavar="PATH",
             help="A folder with a subfolder for each sound; a table with `file` and `label` "
-            "columns; labelled scenes; or, with --label, recordings of one sound."
+            "columns; labelled scenes; or, with --label, recordings of one sound.",
         ),
     ] = None,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="The sound's name.")] = None,
@@ -39,27 +46,39 @@ def learn_task(
     background: Annotated[
         list[Path] | None,
         typer.Option(
-            help="A file or folder of sounds to ignore. May be repeated. "
-            "With --mic and no path, they are recorded."
+            metavar="PATH",
+            help="Files or a folder of sounds to ignore. May be repeated. "
+            "With --mic and no path, they are recorded.",
         ),
     ] = None,
     bare_background: Annotated[bool, typer.Option(FROM_MICROPHONE, hidden=True)] = False,
+    trailing: Annotated[list[Path] | None, typer.Option(TRAILING, hidden=True)] = None,
     task: Annotated[str | None, typer.Option(metavar="NAME", help="The task's name.")] = None,
     adapt: Annotated[bool, typer.Option("--adapt", help="Let the kernels go on learning.")] = False,
     classes: options.Classes = None,
     device: options.Device = None,
     format: options.Format = None,
-    seconds: Annotated[float | None, typer.Option(help="With --mic: stop after this long.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="With --mic: stop after this long.")
+    ] = None,
     examples: Annotated[
-        int | None, typer.Option(help="With --mic: stop after this many. Default: 5.")
+        int | None, typer.Option(metavar="N", help="With --mic: stop after this many. Default: 5.")
     ] = None,
     model: options.Model = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn new sounds, more examples of known ones, or sounds to ignore."""
+    """Learn new sounds, more examples, or sounds to ignore."""
     from edgecl.cli.reports import learned_text
+    from edgecl.datasets.recordings import is_audio
     from edgecl.outputs.guide import TerminalGuide
 
+    # `--background noise/*.wav` means them all, unless --label would be left with nothing.
+    label_needs_them = label is not None and not (paths or mic)
+    for path in trailing or ():
+        if is_audio(path) and not label_needs_them:
+            background = [*(background or ()), path]
+        else:
+            paths = [*(paths or ()), path]
     if bare_background and background:
         raise edgecl.EdgeclError("One --background has no path. Give it one, or leave it out.")
     if mic and label is None and not bare_background and not paths and sys.stdin.isatty():

@@ -20,6 +20,7 @@ from edgecl.cli import (
     manage,
 )
 from edgecl.cli.messages import show_error, show_messages
+from edgecl.cli.stdout import discard_output
 from edgecl.errors import EdgeclError
 
 app = typer.Typer(
@@ -35,13 +36,14 @@ bench = typer.Typer(
     rich_markup_mode=None,
 )
 
-app.command(cls=learn.BareBackground)(learn.learn_task)
+app.command(cls=learn.FreeBackground)(learn.learn_task)
 for command in (
     *(hear.classify, hear.listen, hear.localize),
     *(manage.info, manage.forget, manage.rename, manage.undo, manage.export),
     *(devices.devices, check.check, evaluate.evaluate, manage.demo),
 ):
-    app.command()(command)
+    # Left to itself, Typer cuts a summary off at the edge of the screen.
+    app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 for benchmark in (bench_clips.esc50, bench_clips.urbansound8k, bench_seld.seld, bench_speed.speed):
     bench.command()(benchmark)
 app.add_typer(crnn.app, name="crnn")
@@ -53,10 +55,15 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, as Ctrl-C does
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a label's letters
+        # A locale may lack a label's letters.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     show_messages()
     try:
         app()  # Typer itself ends quietly on Ctrl-C and on a closed pipe
     except EdgeclError as error:
         show_error(error)
+        sys.exit(1)
+    except OSError as error:  # as when the results go to a full disk
+        show_error(error)
+        discard_output()
         sys.exit(1)

@@ -52,6 +52,13 @@ class Collector:
             for start, stop in self._spans
         )
 
+    @property
+    def unbroken(self) -> bool:
+        """Whether nothing stood out, but what was heard throughout is loud enough to be meant."""
+        if self._spans or self.dead:
+            return False
+        return bool(np.median(np.sum(self._heard, axis=1)) > STEADY_POWER)
+
     def push(self, tick: FloatArray) -> None:
         powers = band_powers(tick[None])
         self._ticks.append(tick)
@@ -62,9 +69,7 @@ class Collector:
 
     def examples(self) -> list[FloatArray]:
         """Return each example with a little of the room around it."""
-        spans = self._spans
-        if not spans and self._heard and np.median(np.sum(self._heard, axis=1)) > STEADY_POWER:
-            spans = _pieces(0, self.ticks)
+        spans = _pieces(0, self.ticks) if self.unbroken else self._spans
         return [
             np.concatenate(self._ticks[max(start - MARGIN_TICKS, 0) : stop + MARGIN_TICKS])
             for start, stop in spans

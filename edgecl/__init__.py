@@ -17,14 +17,18 @@ if TYPE_CHECKING:
     from edgecl.api.edit import undo as undo
     from edgecl.api.evaluate import evaluate as evaluate
     from edgecl.api.export import export as export
+    from edgecl.api.hear import Events as Events
     from edgecl.api.hear import listen as listen
     from edgecl.api.hear import localize as localize
+    from edgecl.api.info import ModelInfo as ModelInfo
     from edgecl.api.info import info as info
+    from edgecl.api.learn import Learned as Learned
     from edgecl.api.learn import learn_task as learn_task
     from edgecl.api.streams import Listener as Listener
     from edgecl.api.streams import Localizer as Localizer
     from edgecl.audio.microphone import devices as devices
     from edgecl.errors import EdgeclError as EdgeclError
+    from edgecl.outputs.guide import Guide as Guide
     from edgecl.runtime.events import Event as Event
 
 # Each name is imported when it is first used, so that `edgecl --help` needs no NumPy.
@@ -36,14 +40,18 @@ _HOMES = {
     "EdgeclError": "errors",
     "evaluate": "api.evaluate",
     "Event": "runtime.events",
+    "Events": "api.hear",
     "export": "api.export",
     "forget": "api.edit",
+    "Guide": "outputs.guide",
     "info": "api.info",
     "learn_task": "api.learn",
+    "Learned": "api.learn",
     "listen": "api.hear",
     "Listener": "api.streams",
     "localize": "api.hear",
     "Localizer": "api.streams",
+    "ModelInfo": "api.info",
     "rename": "api.edit",
     "Result": "api.classify",
     "undo": "api.edit",

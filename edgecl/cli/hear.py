@@ -10,6 +10,7 @@ import typer
 
 import edgecl
 from edgecl.cli import options
+from edgecl.cli.stdout import discard_output, when_reader_leaves
 
 if TYPE_CHECKING:
     from edgecl.api.hear import Events
@@ -18,15 +19,19 @@ Input = Annotated[
     str | None,
     typer.Argument(help="An audio file, or - for standard input. Without one, the microphone."),
 ]
-Rate = Annotated[int | None, typer.Option(help="Of raw PCM or the microphone, in hertz.")]
-Channels = Annotated[int | None, typer.Option(help="Of raw PCM or the microphone.")]
-Encoding = Annotated[str | None, typer.Option(help="Of raw PCM, such as s16le or f32le.")]
+Rate = Annotated[
+    int | None, typer.Option(metavar="HZ", help="Of raw PCM or the microphone, in hertz.")
+]
+Channels = Annotated[int | None, typer.Option(metavar="N", help="Of raw PCM or the microphone.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of raw PCM, such as s16le or f32le.")
+]
 Mqtt = Annotated[
     str | None, typer.Option(metavar="URL", help="Also publish to this broker, for Home Assistant.")
 ]
 SaveClips = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep each event's audio.")]
 ClipLimit = Annotated[
-    float | None, typer.Option(help="The room that clips may take. Default: 200.")
+    float | None, typer.Option(metavar="MB", help="The room that clips may take. Default: 200.")
 ]
 
 
@@ -155,6 +160,10 @@ def _follow(events: "Events", *, microphone: bool) -> None:
         signal.signal(number, stop)
     if microphone:
         typer.echo("Listening. Ctrl-C stops.", err=True)
-    with events:
-        for _ in events:
-            pass
+    when_reader_leaves(events.stop)
+    try:
+        with events:
+            for _ in events:
+                pass
+    except BrokenPipeError:
+        discard_output()

@@ -16,14 +16,18 @@ Device = Annotated[str | None, typer.Option(metavar="NAME", help="Part of the mi
 Format = Annotated[
     str | None,
     typer.Option(
+        metavar="NAME",
         help="ambix, fuma, n3d, a-format, respeaker-usb, respeaker-hat, xvf3800, uma-8, "
-        "or a geometry file (.toml)."
+        "or a geometry file (.toml).",
     ),
 ]
 Sensitivity = Annotated[
-    float, typer.Option(help="Try 1 to miss less, or -1 for fewer false alarms.")
+    float, typer.Option(metavar="S", help="Try 1 to miss less, or -1 for fewer false alarms.")
 ]
-Yaw = Annotated[float, typer.Option(help="The azimuth at which the microphone's front points.")]
+Yaw = Annotated[
+    float,
+    typer.Option(metavar="DEGREES", help="The azimuth at which the microphone's front points."),
+]
 UpsideDown = Annotated[bool, typer.Option("--upside-down", help="The microphone hangs inverted.")]
 Classes = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Class names in index order, one a line.")

@@ -25,6 +25,7 @@ Array = NDArray[np.floating[Any]]
 RATE, BLOCK = 24_000, 2400  # every file decides on blocks of 100 ms
 CLIP_BLOCKS = 50  # the clip classifier hears a microphone five seconds at a time
 CRNN_HOP, CRNN_PAST_FRAMES, CRNN_ACTIVE_LENGTH = 480, 245, 0.5
+CRNN_LATEST_BLOCKS = 5  # it is trained to look ahead, so the oldest of these is the one to trust
 
 
 class Model:
@@ -77,7 +78,7 @@ class Model:
             audio = np.concatenate([audio[-CRNN_HOP:], block])
             feed = {"audio": audio, "past": past[-CRNN_PAST_FRAMES:]}
             vectors, past = self.session.run(["accdoa", "features"], feed)
-            yield vectors[-1]
+            yield vectors[-CRNN_LATEST_BLOCKS:][0]
 
 
 def file_blocks(path: str, model: Model) -> Iterator[Array]:

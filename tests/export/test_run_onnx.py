@@ -1,4 +1,5 @@
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -76,6 +77,20 @@ def test_the_crnn_file_gives_the_direction_that_its_network_puts_out(tmp_path):
     expected = {"label": "left", "azimuth": 90, "elevation": 45}
     decisions = run(tmp_path / "crnn.onnx", tmp_path / "scene.wav")
     assert decisions == [{"time": tick / 10} | expected for tick in range(1, 55)]
+
+
+def test_the_crnn_file_streams_what_it_gives_for_the_whole_recording(tmp_path):
+    pytest.importorskip("torch")
+    from edgecl.backprop.crnn import Crnn
+    from edgecl.backprop.crnn_graph import crnn_graph
+
+    (tmp_path / "crnn.onnx").write_bytes(crnn_graph(Crnn(["a", "b"]).eval()))
+    crnn = runpy.run_path(str(RUNNER))["Model"](str(tmp_path / "crnn.onnx"))
+    blocks = np.random.default_rng(0).standard_normal((8, 2400, 4), np.float32)
+    audio = np.pad(blocks.reshape(-1, 4), ((480, 0), (0, 0)))
+    feed = {"audio": audio, "past": np.zeros((0, 64, 7), np.float32)}
+    (whole,) = crnn.session.run(["accdoa"], feed)
+    np.testing.assert_allclose(list(crnn.run(blocks))[-1], whole[-5], atol=1e-5)
 
 
 def test_a_recording_at_another_rate_gets_the_command_that_converts_it(tmp_path, taught_model):

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,6 @@ from edgecl.arrays import FloatArray
 from edgecl.audio.clock import SAMPLE_RATE, TICKS_PER_S
 from edgecl.audio.microphone import BEST_RATE
 from edgecl.model.store import ModelStore
-from edgecl.runtime.classifier import Classifier
 from edgecl.spatial.directions import to_vector
 from edgecl.teaching.demo_sounds import SOUNDS
 
@@ -59,7 +59,8 @@ def measure_speed(model: Path | None = None, *, rounds: int = 5) -> Speed:
             model, before = Path(folder, "model.safetensors"), time.process_time()
             teach_synthetic(model)
             teach_s = (time.process_time() - before) / len(SOUNDS)
-        classifier, busy = Classifier(ModelStore(model).read()), synthetic_scene(SCENE_S, busy=True)
+        classes = len(ModelStore(model).read_taught().labels)
+        busy = synthetic_scene(SCENE_S, busy=True)
         clip = np.ascontiguousarray(busy[: CLIP_S * SAMPLE_RATE, 0])
         works: dict[str, Work] = {}
         for room, scene in (("busy", busy), ("quiet", synthetic_scene(SCENE_S, busy=False))):
@@ -69,8 +70,9 @@ def measure_speed(model: Path | None = None, *, rounds: int = 5) -> Speed:
             works[f"listen, {room} room"] = streaming(listener.push, audio[:, :1], BEST_RATE)
             works[f"localize, {room} room"] = streaming(localizer.push, audio, BEST_RATE)
         shares = {name: cpu_s / SCENE_S for name, cpu_s in race(works, rounds=rounds).items()}
-        clip_s = race({"clip": lambda: classifier.scores(clip)}, rounds=10 * rounds)["clip"]
-    return Speed(len(classifier.labels), teach_s, 1000 * clip_s, shares, peak_memory_mb())
+        classify = partial(edgecl.classify, clip, model=model, rate=SAMPLE_RATE)
+        clip_s = race({"clip": classify}, rounds=10 * rounds)["clip"]
+    return Speed(classes, teach_s, 1000 * clip_s, shares, peak_memory_mb())
 
 
 def teach_synthetic(

@@ -1,12 +1,11 @@
 """Collecting examples of one sound from live audio."""
 
-from collections import deque
-
 import numpy as np
 
 from edgecl.arrays import FloatArray
 from edgecl.audio.clock import TICKS_PER_S
 from edgecl.teaching.recordings import (
+    BANDS,
     MARGIN_TICKS,
     SILENT_POWER,
     above_floor,
@@ -15,7 +14,6 @@ from edgecl.teaching.recordings import (
 )
 
 ROOM_TICKS = 2 * TICKS_PER_S  # heard before the user is asked for the sound
-FLOOR_TICKS = 60 * TICKS_PER_S  # how far back the noise floor looks
 QUIETEST_TICKS = 5  # the floor is the mean of this many, so one dropout does not set it
 DEAD_TICKS = 15  # less digital silence than this is a microphone waking up, not the room
 PAUSE_TICKS = 8  # a silence that ends an example
@@ -32,8 +30,8 @@ class Collector:
 
     def __init__(self) -> None:
         self._ticks: list[FloatArray] = []
-        self._powers: list[FloatArray] = []
-        self._heard: deque[FloatArray] = deque(maxlen=FLOOR_TICKS)  # leaves out dead ticks
+        self._powers: FloatArray = np.zeros((0, BANDS), np.float32)
+        self._heard = self._powers  # leaves out dead ticks
         self._spans: list[tuple[int, int]] = []
 
     @property
@@ -42,7 +40,7 @@ class Collector:
 
     @property
     def dead(self) -> bool:
-        return not self._heard
+        return not len(self._heard)
 
     @property
     def count(self) -> int:
@@ -62,9 +60,9 @@ class Collector:
     def push(self, tick: FloatArray) -> None:
         powers = band_powers(tick[None])
         self._ticks.append(tick)
-        self._powers.append(powers[0])
+        self._powers = np.concatenate([self._powers, powers])
         if not is_silent(powers):
-            self._heard.append(powers[0])
+            self._heard = np.concatenate([self._heard, powers])
         self._spans = self._find_spans()
 
     def examples(self) -> list[FloatArray]:
@@ -78,7 +76,7 @@ class Collector:
     def room(self) -> FloatArray | None:
         """Return the room before the first example, if enough of it was heard."""
         stop = min(self._spans[0][0] - MARGIN_TICKS, LONGEST_TICKS) if self._spans else 0
-        if stop < TICKS_PER_S or is_silent(np.array(self._powers[:stop])):
+        if stop < TICKS_PER_S or is_silent(self._powers[:stop]):
             return None
         return np.concatenate(self._ticks[:stop])
 
@@ -88,10 +86,10 @@ class Collector:
     def _find_spans(self) -> list[tuple[int, int]]:
         if len(self._heard) < QUIETEST_TICKS:
             return []
-        powers = np.array(self._powers)
+        powers = self._powers
         # A noise gate or a virtual cable gives digital silence between sounds.
         silent = int((powers.sum(axis=1) < SILENT_POWER).sum())
-        pool = powers if silent >= DEAD_TICKS else np.array(self._heard)
+        pool = powers if silent >= DEAD_TICKS else self._heard
         quietest = np.argpartition(pool.sum(axis=1), QUIETEST_TICKS - 1)[:QUIETEST_TICKS]
         floor = np.maximum(pool[quietest].mean(axis=0), SILENT_POWER / powers.shape[1])
         excess = above_floor(powers, floor)

@@ -38,6 +38,10 @@ def test_a_steady_sound_is_cut_into_examples_and_the_room_before_it_is_kept():
     assert collector.room().std() < 0.002
 
 
+def test_a_steady_sound_never_becomes_the_room_however_long_it_goes_on():
+    assert collected(hissing(np.concatenate([quiet(2), pump(68)]))).count == 17
+
+
 def test_a_steady_sound_that_was_on_all_along_is_taken_but_is_not_also_the_room():
     collector = collected(hissing(pump(8)))
     assert (len(collector.examples()), collector.unbroken, collector.room()) == (2, True, None)

@@ -22,7 +22,7 @@ def regrouped(blocks: Iterable[FloatArray], longest: int) -> Iterator[FloatArray
                 rest = rest[half:]
             held, count = [rest], len(rest)
     if count:
-        yield np.concatenate(held)
+        yield held[0] if len(held) == 1 else np.concatenate(held)
 
 
 def as_ticks(samples: FloatArray) -> FloatArray:

@@ -48,4 +48,5 @@ class Resampler:
 def resample(samples: FloatArray, rate: float) -> FloatArray:
     """Return a whole recording, shape (n,) or (n, channels), at edgecl's rate."""
     resampler = Resampler(rate, samples.shape[1] if samples.ndim == 2 else 1)
-    return np.concatenate([resampler.push(samples), resampler.flush()])
+    most, rest = resampler.push(samples), resampler.flush()
+    return np.concatenate([most, rest]) if len(rest) else most

@@ -1,5 +1,6 @@
 """The part of a model that turns an embedding into scores."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,11 @@ def check_sensitivity(sensitivity: float) -> float:
     return sensitivity
 
 
+def shifted(score: float, down: float) -> float:
+    """Return a score from 0 to 1, moved `down` in log odds."""
+    return score / (score + (1 - score) * math.exp(down))
+
+
 @dataclass(frozen=True)
 class Head:
     """Scores are sigmoid(exp(sharpness · cosines) @ weights + biases), by cosines to landmarks."""
@@ -34,5 +40,4 @@ class Head:
 
     def shifted_thresholds(self, sensitivity: float) -> FloatArray:
         """Return the thresholds, lowered for a positive `sensitivity` and raised for a negative."""
-        odds = self.thresholds / (1 - self.thresholds) * np.exp(-sensitivity)
-        return odds / (1 + odds)
+        return np.array([shifted(threshold, sensitivity) for threshold in self.thresholds.tolist()])

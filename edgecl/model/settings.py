@@ -61,12 +61,14 @@ class Settings:
         ),
     )
     range_db: float = 60.0  # below the peak
+    track_range_db: float = 45.0  # lower down, a track holds mostly what leaks from other sources
     peak_fall_db: float = 0.7  # a tick: how fast a stream forgets its peak
     floor_rise_db: float = 0.1  # a tick: how fast a lasting sound becomes background
     onset_db: float = 5.0  # over the noise floor, in any eighth of the spectrum
     takeover_db: float = 12.0  # a rise this far over the recent peak is a new sound
     pause_ticks: int = 12  # a longer silence ends a sound
     memory: float = 0.96  # a tick: what a stream keeps of the sound so far
+    track_memory: float = 0.92  # shorter, because one track may pass from sound to sound
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:

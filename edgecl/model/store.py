@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import safetensors
@@ -29,9 +29,15 @@ def default_path() -> Path:
 class ModelStore:
     def __init__(self, path: str | Path | None) -> None:
         self.path = default_path() if path is None else Path(os.path.expanduser(path))  # noqa: PTH111
-        self._target = Path(os.path.realpath(self.path))  # so that a link stays a link
-        self.previous = Path(f"{self._target}.previous")
         self._version_read: tuple[int, int] | None = None
+
+    @cached_property
+    def _target(self) -> Path:
+        return Path(os.path.realpath(self.path))  # so that a link stays a link
+
+    @property
+    def previous(self) -> Path:
+        return Path(f"{self._target}.previous")
 
     def read(self, *, examples: bool = True) -> Model:
         self._version_read = self.version()

@@ -65,12 +65,13 @@ class CrnnEngine:
     def tick(self, samples: FloatArray) -> Step:
         """Take 100 ms of AmbiX, shape (TICK_SAMPLES, 4)."""
         self._audio.append(samples.astype(np.float32))
+        level = level_db(samples[:, 0])
         if len(self._audio) > self._ticks_per_run:
-            self._sightings = self._sight(self._run(), level_db(samples[:, 0]))
+            self._sightings = self._sight(self._run(), level)
         else:
             # Assume that nothing has changed, until the next run says otherwise.
             self._sightings = [replace(s, audible=s.audible[-1:]) for s in self._sightings]
-        return self._reporter.tick(self._sightings, samples[:, 0])
+        return self._reporter.tick(self._sightings, samples[:, 0], level)
 
     def interrupt(self, lost_s: float = 0.0) -> Step:
         self._forget()

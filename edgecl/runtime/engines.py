@@ -1,7 +1,5 @@
 """The two streaming engines: one for a mono signal, and one that also says where."""
 
-from typing import Protocol
-
 import numpy as np
 
 from edgecl.arrays import FloatArray
@@ -11,22 +9,11 @@ from edgecl.runtime.events import Step
 from edgecl.runtime.network import scores_graph
 from edgecl.runtime.reporter import Reporter, level_db
 from edgecl.runtime.runners import StreamRunner
-from edgecl.runtime.stream_decisions import StreamDecider
+from edgecl.runtime.stream_decisions import Gate, StreamDecider
 from edgecl.runtime.track_decisions import TrackDecider
 from edgecl.spatial.locator import Locator
 from edgecl.spatial.microphone import Microphone
 from edgecl.spatial.mounting import Mounting
-
-
-class Engine(Protocol):
-    @property
-    def labels(self) -> tuple[str, ...]: ...
-
-    def tick(self, samples: FloatArray) -> Step:
-        """Take 100 ms at 24 kHz, shape (2400, channels)."""
-
-    def interrupt(self, lost_s: float = 0.0) -> Step:
-        """End open events, forget what was being heard, and move the clock on."""
 
 
 def _runner(model: Model, engine: "MonoEngine | SpatialEngine") -> StreamRunner | None:
@@ -37,6 +24,10 @@ def _runner(model: Model, engine: "MonoEngine | SpatialEngine") -> StreamRunner 
     if engine.runner:
         runner.continue_from(engine.runner)
     return runner
+
+
+def _thresholds(model: Model, use: Use, sensitivity: float) -> FloatArray:
+    return model.head(use).shifted_thresholds(sensitivity) if model.labels else np.zeros(0)
 
 
 class MonoEngine:
@@ -52,26 +43,17 @@ class MonoEngine:
         """Change the model between two ticks. Sounds that are under way go on."""
         self.labels, self.runner = model.labels, _runner(model, self)
         self._pause_ticks = model.extractor.settings.pause_ticks
-        thresholds = (
-            model.head("stream").shifted_thresholds(self._sensitivity)
-            if model.labels
-            else np.zeros(0)
-        )
-        self._decider.set_classes(model.labels, thresholds)
+        self._decider.set_classes(model.labels, _thresholds(model, self.use, self._sensitivity))
 
     def tick(self, samples: FloatArray) -> Step:
         mono, sightings = samples[:, 0], []
+        level = level_db(mono)
         if self.runner:
             scores = self.runner(samples.T)[0]
-            state = self.runner.state
-            quiet_ticks = self._pause_ticks - int(state["countdown"].item())
-            sightings = self._decider.decide(
-                scores,
-                fresh=state["count"].item() == 1,
-                quiet_ticks=None if quiet_ticks == self._pause_ticks else quiet_ticks,
-                level_db=level_db(mono),
-            )
-        return self._reporter.tick(sightings, mono)
+            state, pause = self.runner.state, self._pause_ticks
+            gate = Gate(state["count"].item() == 1, pause - int(state["countdown"].item()), pause)
+            sightings = self._decider.decide(scores, gate, level)
+        return self._reporter.tick(sightings, mono, level)
 
     def interrupt(self, lost_s: float = 0.0) -> Step:
         if self.runner:
@@ -104,12 +86,7 @@ class SpatialEngine:
     def set_model(self, model: Model) -> None:
         """Change the model between two ticks. Tracks that are under way go on."""
         self.labels, self.runner = model.labels, _runner(model, self)
-        thresholds = (
-            model.head("track").shifted_thresholds(self._sensitivity)
-            if model.labels
-            else np.zeros(0)
-        )
-        self._decider.set_classes(model.labels, thresholds)
+        self._decider.set_classes(model.labels, _thresholds(model, self.use, self._sensitivity))
 
     def tick(self, samples: FloatArray) -> Step:
         tracks, audio = self._locator.tick(samples)
@@ -117,7 +94,7 @@ class SpatialEngine:
         if tracks and self.runner:
             scores = self.runner(audio, [track.id for track in tracks])
         sightings = self._decider.decide(tracks, scores, [level_db(row) for row in audio])
-        return self._reporter.tick(sightings, samples[:, 0])
+        return self._reporter.tick(sightings, samples[:, 0], level_db(samples[:, 0]))
 
     def interrupt(self, lost_s: float = 0.0) -> Step:
         if self.runner:

@@ -21,16 +21,18 @@ def hebbian_layer(
         maps, past = graph.with_context(maps, name, [channels, past, bands], axis=2), 0
     geometry = {"pads": [past, shape.bands // 2, 0, shape.bands // 2], "strides": [shape.stride, 1]}
     pool = dict.fromkeys(("kernel_shape", "strides"), (shape.pool_frames, shape.pool_bands))
-    if not int8:
+    if not int8 or weights.shape[1] == shape.frames * shape.bands:  # one channel is slow in int8
         convolved = graph("Conv", maps, weights.reshape(size), biases, **geometry)
         return graph("MaxPool", graph("Relu", convolved), **pool)
     step_in, step_out = layer.ceilings / 255
     codes, scales = quantize_rows(weights)
     # Rounding moves each kernel's response to the mean patch; the biases take that back.
     biases = biases + (weights - codes * scales[:, None]) @ layer.centre
+    # Scaled apart, or ONNX Runtime moves the rounding before a float layer's pooling: that is slow.
+    steps = graph("Mul", maps, 1 / step_in)
     convolved = graph(
         "QLinearConv",
-        *(graph("QuantizeLinear", maps, step_in, ZERO), step_in, ZERO),
+        *(graph("QuantizeLinear", steps, 1.0, ZERO), step_in, ZERO),
         *(codes.reshape(size), scales, np.zeros(shape.kernels, np.int8)),
         *(step_out, ZERO),  # unsigned outputs stop at zero, which is the Relu
         np.rint(biases / (scales * step_in)).astype(np.int32),

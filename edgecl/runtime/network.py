@@ -17,6 +17,7 @@ class Network:
 
     graph: Graph
     statistics: str
+    width: int  # how many statistics there are
     maps: list[list[str]]  # for each branch: its spectrogram, then each layer's output
 
 
@@ -28,6 +29,8 @@ def build_network(extractor: Extractor, use: Use, *, int8: bool = False) -> Netw
     context = max(shape.window - shape.hop for shape in settings.branches)
     audio = spectrogram.whole_ticks(graph, audio, context=context)
     keep: Value = 1.0
+    memory = settings.track_memory if use == "track" else settings.memory
+    range_db = settings.track_range_db if use == "track" else settings.range_db
     summaries, maps, width = [], [], 0
     for branch, shape in enumerate(settings.branches):
         power = spectrogram.mel_power(graph, audio, shape, context=context)
@@ -37,7 +40,7 @@ def build_network(extractor: Extractor, use: Use, *, int8: bool = False) -> Netw
             if use == "stream" and not branch:
                 keep = pooling.gate(graph, power, loudest, state, settings)
             peak = pooling.next_peak(graph, state, loudest, keep, settings)
-        outputs = [spectrogram.compressed(graph, power, peak, settings)]
+        outputs = [spectrogram.compressed(graph, power, peak, range_db)]
         frames, bands = TICK_SAMPLES // shape.hop, shape.bands
         for depth, (layer, size) in enumerate(
             zip(extractor.branches[branch], shape.layers, strict=True)
@@ -52,13 +55,14 @@ def build_network(extractor: Extractor, use: Use, *, int8: bool = False) -> Netw
                 width += size.kernels * size.summary_bands
         maps.append(outputs)
     features = graph("Concat", *summaries, axis=2)
-    return Network(graph, pooling.pooled(graph, features, width, keep, settings), maps)
+    statistics = pooling.pooled(graph, features, width, keep, memory)
+    return Network(graph, statistics, pooling.MOMENTS * width, maps)
 
 
 def statistics_graph(extractor: Extractor, use: Use, *, int8: bool = False) -> Graph:
     """Return a graph whose output is `statistics`."""
     network = build_network(extractor, use, int8=int8)
-    network.graph.output("statistics", network.statistics, ["statistics"], first=True)
+    network.graph.output("statistics", network.statistics, [network.width], first=True)
     return network.graph
 
 

@@ -6,7 +6,7 @@ from edgecl.runtime.graph import FLOAT, Graph, Value
 from edgecl.runtime.spectrogram import LEAST_POWER
 
 GATE_BANDS = 8
-GATE_RANGE = 1e-5  # of the peak: under this, as after digital silence, nothing is audible
+GATE_RANGE = 1e-5  # of the peak: the floor is never lower, even after digital silence
 MOMENTS = 3
 
 
@@ -23,12 +23,13 @@ def gate(graph: Graph, power: str, loudest: str, peak: str, settings: Settings) 
     shape = settings.branches[0]
     cell = [TICK_SAMPLES // shape.hop, shape.bands // GATE_BANDS]
     levels = graph("AveragePool", power, kernel_shape=cell, strides=cell)
-    levels = graph("Add", levels, graph("Mul", graph("Max", loudest, peak), GATE_RANGE))
+    least = graph("Mul", graph("Max", loudest, peak), GATE_RANGE)
     # The floor's inverse is kept, so that a state of zeros means that nothing has been heard.
     quietness = graph(
         "Mul", graph.input("quietness", [1, 1, GATE_BANDS]), _gain(-settings.floor_rise_db)
     )
-    quietness = graph.carry("quietness", graph("Max", quietness, graph("Reciprocal", levels)))
+    quietness = graph("Max", quietness, graph("Reciprocal", graph("Add", levels, least)))
+    quietness = graph.carry("quietness", graph("Min", quietness, graph("Reciprocal", least)))
     rise = graph("ReduceMax", graph("Mul", levels, quietness), axes=[3])
     audible = graph("Cast", graph("Greater", rise, _gain(settings.onset_db)), to=FLOAT)
     before = graph.input("countdown", [1, 1, 1])
@@ -48,7 +49,7 @@ def next_peak(graph: Graph, name: str, loudest: str, keep: Value, settings: Sett
     return graph.carry(name, graph("Max", loudest, graph("Mul", name, fall)))
 
 
-def pooled(graph: Graph, features: str, width: int, keep: Value, settings: Settings) -> str:
+def pooled(graph: Graph, features: str, width: int, keep: Value, memory: float) -> str:
     """Return the roots of the mean, deviation and mean change of (batch, ticks, width) features."""
     if graph.streaming:
         earlier = graph.input("features", [1, width])
@@ -58,14 +59,19 @@ def pooled(graph: Graph, features: str, width: int, keep: Value, settings: Setti
     change = graph("Abs", graph("Sub", features, earlier))
     moments = graph("Concat", features, graph("Mul", features, features), change, axis=2)
     if graph.streaming:
-        kept = graph("Mul", graph("Reshape", keep, [-1, 1, 1]), settings.memory)
+        kept = graph("Mul", graph("Reshape", keep, [-1, 1, 1]), memory)
         count = graph("Add", graph("Mul", graph.input("count", [1, 1]), kept), 1.0)
         old = graph.input("moments", [1, MOMENTS * width])
         step = graph("Div", graph("Sub", moments, old), graph.carry("count", count))
         # Without the least step up, long silences decay into denormal numbers, which are slow.
         moments = graph.carry("moments", graph("Add", graph("Add", old, step), LEAST_POWER))
     else:
-        moments = graph("ReduceMean", moments, axes=[1])
+        # As a product, because ReduceMean over this axis is five times slower.
+        ticks = graph("Shape", moments, start=1, end=2)
+        share = graph("Reciprocal", graph("Cast", ticks, to=FLOAT))
+        moments = graph(
+            "MatMul", graph("Expand", share, graph("Concat", [1], ticks, axis=0)), moments
+        )
     mean, square, change = (
         graph("Slice", moments, [n * width], [(n + 1) * width], [2]) for n in range(MOMENTS)
     )

@@ -42,8 +42,9 @@ class _Open:
 
 
 def level_db(samples: FloatArray) -> float:
-    """Return the mean power of mono samples, relative to full scale."""
-    return 10 * math.log10(float(samples @ samples) / len(samples) + 10 ** (SILENCE_DB / 10))
+    """Return the mean power of mono samples, without DC, relative to full scale."""
+    varying = samples - samples.sum() / len(samples)
+    return 10 * math.log10(float(varying @ varying) / len(samples) + 10 ** (SILENCE_DB / 10))
 
 
 class Reporter:
@@ -61,7 +62,7 @@ class Reporter:
     def time(self) -> float:
         return self._seconds(self._ticks)
 
-    def tick(self, sightings: Sequence[Sighting], samples: FloatArray) -> Step:
+    def tick(self, sightings: Sequence[Sighting], samples: FloatArray, level_db: float) -> Step:
         """Advance 100 ms, in which the mono `samples` were heard.
 
         A new key starts an event, a missing key ends one, and a new label does both.
@@ -74,7 +75,7 @@ class Reporter:
         for sighting in sightings:
             events += self._follow(sighting)
         frames = self._release(keep=OPEN_FRAMES - 1)
-        return Step(self.time, level_db(samples), tuple(events), frames, samples)
+        return Step(self.time, level_db, tuple(events), frames, samples)
 
     def interrupt(self, lost_s: float = 0.0) -> Step:
         """End every event, release every frame, and skip the audio that was lost."""
@@ -150,4 +151,4 @@ class Reporter:
         if direction is None:
             return None, None
         azimuth, elevation = (round(float(angle), 1) + 0.0 for angle in to_degrees(direction))
-        return azimuth, elevation if self._knows_elevation else None
+        return 180.0 if azimuth == -180 else azimuth, elevation if self._knows_elevation else None

@@ -7,7 +7,7 @@ import numpy as np
 from edgecl.arrays import FloatArray
 from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.audio.spectra import hann, mel_filters
-from edgecl.model.settings import BranchShape, Settings
+from edgecl.model.settings import BranchShape
 from edgecl.runtime.graph import Graph
 
 # Added to peaks so that silence stays finite. It is far below the last bit of 24-bit audio.
@@ -79,7 +79,7 @@ def loudest(graph: Graph, power: str) -> str:
     return graph("Add", graph("ReduceMax", power, axes=[2, 3]), LEAST_POWER)
 
 
-def compressed(graph: Graph, power: str, peak: str, settings: Settings) -> str:
-    """Return levels from 0, for `range_db` below `peak` or less, to about 14 at the peak."""
-    lowest = graph("Mul", peak, math.pow(10, -settings.range_db / 10))
+def compressed(graph: Graph, power: str, peak: str, range_db: float) -> str:
+    """Return levels from 0, for `range_db` below `peak` or less, upward in natural logarithms."""
+    lowest = graph("Mul", peak, math.pow(10, -range_db / 10))
     return graph("Log", graph("Add", graph("Div", power, lowest), 1.0))

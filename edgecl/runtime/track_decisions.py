@@ -1,27 +1,42 @@
 """From tracks and their scores to named sounds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from edgecl.arrays import FloatArray
+from edgecl.model.head import shifted
 from edgecl.runtime.reporter import OPEN_FRAMES, Sighting
+from edgecl.spatial.directions import normalize
 from edgecl.spatial.mounting import Mounting
 from edgecl.spatial.tracks import Track
 
-FIRST_TICK = 3
+FIRST_TICK = 2
+CONFIRM_TICKS = 2  # in a row, with the same class in the lead
+LINGER_TICKS = 4  # a track is judged up to this long after it was last heard
+RIVAL = 0.6  # in log odds: how far another class must lead to take a track over
+HOLD = 0.4  # how far under its threshold a named sound still counts in a frame
+DOUBT_TICKS = 15  # it ends after this long under that
+UNTAUGHT_TICK = 5  # by now, most taught sounds have their name
+UNTAUGHT_STRENGTH = 6.0  # chance peaks of diffuse noise stay under this
+ECHO_SHARE = 0.5  # a track this much weaker than another of its class is a reflection
+MIRROR_COSINE = math.cos(math.radians(15))  # so is any weaker one straight above or below it
 
 
 @dataclass
 class _Belief:
-    evidence: FloatArray
-    weight: float = 0.0
     label: str | None = None
+    reported: bool = False
+    score: float = 0.0
+    leader: str | None = None
+    lead_ticks: int = 0
+    doubted: int = 0
     audible: tuple[bool, ...] = ()
 
 
 class TrackDecider:
+    """Names each track after the class that leads on it, and drops reflections."""
+
     def __init__(self, mounting: Mounting, *, untaught: bool) -> None:
         self._mounting, self._untaught = mounting, untaught
         self._labels: Sequence[str] = ()
@@ -31,35 +46,70 @@ class TrackDecider:
         self._beliefs: dict[int, _Belief] = {}
 
     def set_classes(self, labels: Sequence[str], thresholds: FloatArray) -> None:
-        self._labels, self._thresholds = labels, thresholds
-        self.reset()
+        self._labels, self._thresholds = labels, thresholds.tolist()
+        for belief in self._beliefs.values():
+            if belief.label is not None and belief.label not in labels:
+                belief.label, belief.reported = None, False
 
     def decide(
         self, tracks: Sequence[Track], scores: FloatArray, levels_db: Sequence[float]
     ) -> list[Sighting]:
-        self._beliefs = {
-            t.id: self._beliefs.get(t.id) or _Belief(np.zeros(len(self._labels))) for t in tracks
-        }
+        """Advance one tick. `scores` has the shape (tracks, classes)."""
+        self._beliefs = {track.id: self._beliefs.get(track.id) or _Belief() for track in tracks}
+        for track, row in zip(tracks, scores, strict=True):
+            if len(row) and track.age >= FIRST_TICK and track.silent <= LINGER_TICKS:
+                self._name(self._beliefs[track.id], row)
         sightings = []
-        for track, row, level in zip(tracks, scores, levels_db, strict=True):
+        for track, level_db in zip(tracks, levels_db, strict=True):
             belief = self._beliefs[track.id]
             belief.audible = (*belief.audible, not track.silent)[-OPEN_FRAMES:]
-            score = 0.0
-            if len(row) and track.age >= FIRST_TICK:
-                best = int(row.argmax())
-                if row[best] >= self._thresholds[best] and belief.label is None:
-                    belief.label = self._labels[best]
-                score = float(row[best])
-            if belief.label or (self._untaught and track.age >= FIRST_TICK):
+            if belief.label is None:
+                belief.score = 1 - math.exp(-track.strength / UNTAUGHT_STRENGTH)
+                due = track.age >= UNTAUGHT_TICK and self._untaught
+                belief.reported |= due and track.peak_strength > UNTAUGHT_STRENGTH
+                counts = True
+            else:
+                counts = not belief.doubted and not self._is_echo(track, tracks)
+                belief.reported |= counts
+            if belief.reported:
+                direction = self._mounting.to_world(track.direction)
+                audible = belief.audible if counts else (False,)
                 sightings.append(
                     Sighting(
                         track.id,
                         belief.label,
-                        score,
-                        level,
-                        self._mounting.to_world(track.direction),
+                        belief.score,
+                        level_db,
+                        direction,
                         track.age,
-                        belief.audible,
+                        audible,
                     )
                 )
         return sightings
+
+    def _name(self, belief: _Belief, scores: FloatArray) -> None:
+        best = int(scores.argmax())
+        leader, bar = self._labels[best], self._thresholds[best]
+        if belief.label is not None:
+            own = self._labels.index(belief.label)
+            belief.score = float(scores[own])
+            holds = belief.score >= shifted(self._thresholds[own], HOLD)
+            belief.doubted = 0 if holds else belief.doubted + 1
+            bar = max(bar, shifted(belief.score, -RIVAL))
+        passes = float(scores[best]) >= bar and leader != belief.label
+        belief.lead_ticks = passes * (1 + belief.lead_ticks * (leader == belief.leader))
+        belief.leader = leader
+        if belief.lead_ticks >= CONFIRM_TICKS:
+            belief.label, belief.score = leader, float(scores[best])
+            belief.reported, belief.doubted = False, 0
+        elif belief.doubted > DOUBT_TICKS:
+            belief.label, belief.reported, belief.doubted = None, False, 0
+
+    def _is_echo(self, track: Track, tracks: Sequence[Track]) -> bool:
+        return any(
+            track.strength < ECHO_SHARE * other.strength
+            or normalize(track.direction[:2]) @ normalize(other.direction[:2]) > MIRROR_COSINE
+            for other in tracks
+            if other.strength > track.strength
+            and self._beliefs[other.id].label == self._beliefs[track.id].label
+        )

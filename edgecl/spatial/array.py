@@ -66,7 +66,8 @@ class MicrophoneArray:
         own = 1 - np.minimum(leaked.T, 1) ** 2  # (bands, frames)
         fits = self._coherence(spectra, power) @ self._waves  # (bands, frames, candidates)
         say = ((own * self._clarity(fits.max(axis=-1))) ** 2 * self._contrast).ravel()
-        pooled = say @ fits.reshape(len(say), -1) / (say.sum() + 1e-6)
+        # Not a BLAS product, whose threads would spin between ticks for a large array.
+        pooled = np.einsum("n,nc->c", say, fits.reshape(len(say), -1)) / (say.sum() + 1e-6)
         best = (fits + self._pooling * pooled).argmax(axis=-1)
         clarity = self._clarity(np.take_along_axis(fits, best[..., None], axis=-1)[..., 0])
         clarity *= own * self._sureness[best] * self._most_clarity

@@ -10,8 +10,14 @@ from edgecl.spatial.tracks import Track, Tracker
 from edgecl.spatial.votes import Ballot
 
 TAPER = np.sqrt(hann(WINDOW))  # used on the way in and on the way out; the overlaps then sum to 1
-AGREEMENT_POWER = 2.0
-LEAST_GAIN = 0.02
+AGREEMENT_POWER = 4
+LEAST_GAIN = 0.01
+SILENT_GAIN = 0.2  # while a track is silent, its beam holds only other sources
+# Averages each frame's mask with its neighbours', so that it adds no flutter of its own.
+SMOOTHING = np.float32(1 / 3) * np.array(
+    [[2, 1, 0, 0, 0], [1, 1, 1, 0, 0], [0, 1, 1, 1, 0], [0, 0, 1, 1, 1], [0, 0, 0, 1, 2]],
+    np.float32,
+)
 
 
 class Locator:
@@ -37,9 +43,9 @@ class Locator:
         if not tracks:
             return tracks, np.zeros((0, TICK_SAMPLES), np.float32)
         directions = np.array([track.direction for track in tracks], np.float32)
-        steered = self._microphone.beams(spectra, directions) * (
-            _masks(bearings, directions) @ TO_BINS
-        )
+        masks = _masks(bearings, directions)
+        masks[[track.silent > 1 for track in tracks]] *= SILENT_GAIN
+        steered = self._microphone.beams(spectra, directions) * (masks @ TO_BINS)
         return tracks, self._resynthesize(steered, tracks)
 
     def _resynthesize(self, steered: ComplexArray, tracks: list[Track]) -> FloatArray:
@@ -55,4 +61,4 @@ class Locator:
 def _masks(bearings: Bearings, directions: FloatArray) -> FloatArray:
     """Return gains (tracks, frames, bands) that keep the cells which point at each track."""
     cosines = (bearings.directions @ directions.T).transpose(2, 0, 1)
-    return np.maximum(cosines * bearings.clarity, 0) ** AGREEMENT_POWER + LEAST_GAIN
+    return SMOOTHING @ np.maximum(cosines * bearings.clarity, 0) ** AGREEMENT_POWER + LEAST_GAIN

@@ -13,7 +13,7 @@ SLOTS = 4
 REACH_COSINE = np.cos(np.radians(28))  # how far from a track its next peak may be
 MERGE_COSINE = np.cos(np.radians(15))
 PATIENCE = 10  # ticks without a sound that a track survives
-LEAST_FRESH = 0.5  # votes in one tick that make a track audible
+LEAST_FRESH = 0.3  # votes in one tick that make a track audible
 INERTIA = 0.6  # a tick: how much a track's past counts against its new peak
 STRENGTH_MEMORY = 0.93
 
@@ -25,8 +25,8 @@ class Track:
     age: int = 0  # ticks since it began
     silent: int = 0  # ticks since it was last audible
     weight: float = 0.0  # the votes behind its direction
-    fresh: float = 0.0  # its votes in this tick
     strength: float = 0.0  # its votes over the last second or two
+    peak_strength: float = 0.0
 
 
 class Tracker:
@@ -39,7 +39,7 @@ class Tracker:
     def follow(self, peaks: Sequence[Peak]) -> list[Track]:
         """Advance one tick. `peaks` come highest first."""
         for track in self.tracks:
-            track.age, track.silent, track.fresh = track.age + 1, track.silent + 1, 0.0
+            track.age, track.silent = track.age + 1, track.silent + 1
             track.weight *= INERTIA
             track.strength *= STRENGTH_MEMORY
         free = list(self.tracks)
@@ -68,7 +68,7 @@ class Tracker:
         track.direction = normalize(track.weight * track.direction + peak.fresh * peak.direction)
         track.weight += peak.fresh
         track.strength += peak.fresh
-        track.fresh = peak.fresh
+        track.peak_strength = max(track.peak_strength, track.strength)
         if peak.fresh > LEAST_FRESH:
             track.silent = 0
 

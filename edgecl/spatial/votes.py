@@ -1,10 +1,11 @@
 """From the bearings of single cells to peaks on the sphere."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from edgecl.arrays import FloatArray
+from edgecl.arrays import FloatArray, IntArray
 from edgecl.spatial.directions import normalize
 from edgecl.spatial.microphone import BANDS, Bearings
 
@@ -13,23 +14,26 @@ CONCENTRATION = 40.0  # of the von Mises-Fisher bump that one vote adds: 9° wid
 VOTERS = 96  # the heaviest cells of a tick; the rest add little but cost
 CLARITY_POWER = 4
 FLOOR_RISE = 1.03  # a tick: a lasting sound sinks into the noise floor at 1.3 dB a second
+FLOOR_DEPTH = 1e-4  # any lower, and it would take minutes to recover from digital silence
 FLOOR_MARGIN = 4.0  # the least power seen lies about this far under the mean of steady noise
 STEADY_WEIGHT = 0.03  # what a clear cell counts even when it is neither new nor rising
 SUSTAINED_WEIGHT = 0.1  # ... and when it is above the floor but not rising
 RECENT = 0.7  # a frame: what the level that a rise is measured from keeps
 SMOOTHING = 0.65  # a tick: votes last about a quarter of a second
-LEAST_PEAK = 1.5
+LEAST_PEAK = 0.9
 LEAST_SHARE = 0.1  # of the highest peak
 SEPARATION_COSINE = np.cos(np.radians(30))
 NEIGHBOURS = 7
 MOST_PEAKS = 4
 
 
-def _sphere(points: int) -> FloatArray:
-    """Return evenly spread unit vectors: a Fibonacci lattice."""
-    height = 1 - (2 * np.arange(points) + 1) / points
-    turn, radius = np.pi * (3 - np.sqrt(5)) * np.arange(points), np.sqrt(1 - height**2)
-    return np.stack([radius * np.cos(turn), radius * np.sin(turn), height], 1).astype(np.float32)
+@cache
+def _sphere() -> tuple[FloatArray, IntArray]:
+    """Return evenly spread unit vectors (a Fibonacci lattice), and the nearest to each."""
+    height = 1 - (2 * np.arange(POINTS) + 1) / POINTS
+    turn, radius = np.pi * (3 - np.sqrt(5)) * np.arange(POINTS), np.sqrt(1 - height**2)
+    points = np.stack([radius * np.cos(turn), radius * np.sin(turn), height], 1).astype(np.float32)
+    return points, np.argpartition(-points @ points.T, NEIGHBOURS, axis=1)[:, :NEIGHBOURS].copy()
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,7 @@ class Ballot:
     """
 
     def __init__(self) -> None:
-        self._points = _sphere(POINTS)
-        closeness = self._points @ self._points.T
-        self._neighbours = np.argpartition(-closeness, NEIGHBOURS, axis=1)[:, :NEIGHBOURS].copy()
+        self._points, self._neighbours = _sphere()
         self._floor = np.full(BANDS, np.inf, np.float32)
         self._recent = np.zeros(BANDS, np.float32)
         self._tally = np.zeros((4, POINTS), np.float32)  # summed directions, then their weight
@@ -69,7 +71,8 @@ class Ballot:
 
     def _weights(self, bearings: Bearings) -> FloatArray:
         power = bearings.power
-        self._floor = np.minimum(self._floor * FLOOR_RISE, power.mean(axis=0))
+        level = power.mean(axis=0)
+        self._floor = np.clip(self._floor * FLOOR_RISE, FLOOR_DEPTH * level, level)
         before = np.empty_like(power)
         for frame, row in enumerate(power):
             before[frame] = self._recent

@@ -9,8 +9,8 @@ from edgecl.audio.blocks import as_ticks
 from edgecl.model.examples import Examples
 from edgecl.model.extractor import quantize_rows
 from edgecl.teaching.embedder import Embedder
-from edgecl.teaching.heads import CHUNK, unit_rows
 from edgecl.teaching.rehearsal import FIRST_TICK, LANES, hear_streams
+from edgecl.teaching.ridge import CHUNK, unit_rows
 
 RIDGE = 0.3
 PROBE_EVERY = 2  # ticks; neighbours say much the same

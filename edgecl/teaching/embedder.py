@@ -1,7 +1,9 @@
 """From takes to the examples that a model stores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 
@@ -15,11 +17,31 @@ from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
 from edgecl.teaching.rehearsal import Moment, clip_moments, stream_moments
 from edgecl.teaching.scenes import track_moments
+from edgecl.teaching.variations import perhaps_late, shifted
 
-# Each take is played this often at most, and a class's takes together at most that often.
-STREAM_RENDITIONS, MOST_STREAM_RENDITIONS = 8, 64
-TRACK_RENDITIONS, MOST_TRACK_RENDITIONS = 3, 72
-MOMENTS_PER_RENDITION = 6
+MOMENTS = 6  # that are kept of one playing
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How often a class's takes are played, and how far from their own speed."""
+
+    each: int
+    most: int  # in all
+    octaves: tuple[float, ...]  # deviations, used in turn
+
+    def renditions(self, takes: Sequence[Take], rng: Rng, limit: int) -> Iterator[Take]:
+        order = cycle([takes[index] for index in rng.permutation(len(takes))])
+        for _ in range(min(self.each * len(takes), self.most, limit)):
+            yield shifted(next(order), rng.normal(0, rng.choice(self.octaves)))
+
+
+STREAM = Plan(8, 64, (0.09,))
+TRACK = Plan(5, 96, (0.15,))
+# Far from its own speed, background stands in for the real sounds that nobody recorded ...
+STREAM_BACKGROUND = Plan(12, 144, (0.09, 0.6, 0.6))
+# ... and a class becomes a near miss, which shows the head where the class ends.
+NEAR_MISSES, NEAR_MISS_OCTAVES = 12, (0.7, 1.5)
 
 
 class Embedder:
@@ -41,19 +63,37 @@ class Embedder:
     def _project(self) -> Runner:
         return Runner(embedding_graph(self._extractor, self.use))
 
-    def rehearse(self, takes: Sequence[Take], others: Sequence[Take], rng: Rng) -> Iterable[Moment]:
-        """Play one class's takes. `others` are sounds that may be heard at the same time."""
+    def rehearse(
+        self,
+        takes: Sequence[Take],
+        others: Sequence[Take],
+        rng: Rng,
+        *,
+        background: bool,
+        room: int,
+    ) -> Iterator[Moment]:
+        """Play one class's takes, for about as many examples as there is `room` for.
+
+        `others` are sounds that may be heard at the same time.
+        """
+        limit = room // MOMENTS
         if self.use == "clip":
-            return clip_moments(self.run_clip, takes, rng)
-        if self.use == "stream":
-            count = min(STREAM_RENDITIONS * len(takes), MOST_STREAM_RENDITIONS)
-            return stream_moments(
-                self.run_stream, takes, rng, renditions=count, moments=MOMENTS_PER_RENDITION
+            yield from clip_moments(self.run_clip, takes, rng)
+        elif self.use == "track":
+            played = TRACK.renditions(takes, rng, limit)
+            yield from track_moments(self.run_stream, played, others, rng, moments=MOMENTS)
+        elif background:
+            played = STREAM_BACKGROUND.renditions(takes, rng, limit)
+            yield from stream_moments(self.run_stream, played, rng, moments=MOMENTS - 2)
+        else:
+            played = (perhaps_late(rng, take) for take in STREAM.renditions(takes, rng, limit))
+            yield from stream_moments(self.run_stream, played, rng, moments=MOMENTS)
+            misses = (
+                shifted(take, (-1) ** turn * rng.uniform(*NEAR_MISS_OCTAVES))
+                for turn, take in zip(range(min(NEAR_MISSES, limit // 4)), cycle(takes))
             )
-        count = min(TRACK_RENDITIONS * len(takes), MOST_TRACK_RENDITIONS)
-        return track_moments(
-            self.run_stream, takes, others, rng, renditions=count, moments=MOMENTS_PER_RENDITION
-        )
+            for moment in stream_moments(self.run_stream, misses, rng, moments=MOMENTS - 2):
+                yield replace(moment, positive=False)
 
     def embed(self, statistics: Sequence[FloatArray]) -> FloatArray:
         width = len(self._extractor.projections[self.use].step)

@@ -1,4 +1,4 @@
-"""The closed-form head: kernel ridge regression on a bounded set of landmarks (Nyström)."""
+"""The closed-form head: which examples it is fitted to, and how much each counts."""
 
 from dataclasses import dataclass
 
@@ -8,27 +8,27 @@ from edgecl.arrays import BoolArray, FloatArray, IntArray
 from edgecl.model.examples import BACKGROUND, NOBODY, PROCEDURAL, Examples, Tags
 from edgecl.model.head import Head
 from edgecl.model.settings import Use
+from edgecl.teaching.ridge import Fit, Problem, fit_exactly, fit_landmarks
 from edgecl.teaching.thresholds import Caution, HeldOut, calibrate, to_logits
 
 
 @dataclass(frozen=True)
 class Recipe:
-    sharpness: float  # of the kernel exp(sharpness · (cosine − 1))
+    sharpness: float
     ridge: float
-    landmarks: int
+    landmarks: int | None  # None makes every example one, which is too slow ten times a second
     positives: int  # at most this many enter a fit, shared among the classes: it bounds the time
     negative_weight: float
-    negative_landmarks: float  # their share
     caution: Caution
 
 
 RECIPES: dict[Use, Recipe] = {
-    "clip": Recipe(1.0, 0.05, 1024, 4800, 0.3, 0.1, Caution(0.3, 0.5, 0.99)),
-    "stream": Recipe(2.0, 0.3, 768, 4800, 1.0, 0.4, Caution(0.3, 0.5, 0.99)),
-    "track": Recipe(1.5, 0.3, 768, 4800, 0.5, 0.3, Caution(0.3, 0.5, 0.99)),
+    "clip": Recipe(0.5, 0.02, None, 4800, 0.1, Caution(0.2, 0.5, 0.45)),
+    "stream": Recipe(2.0, 0.3, 768, 4800, 1.0, Caution(0.28, 0.5, 0.58)),
+    "track": Recipe(1.5, 1.0, 1024, 7200, 0.5, Caution(0.32, 0.0, 0.32)),
 }
-JITTER = 1e-3  # keeps nearly equal landmarks apart in single precision
-CHUNK = 1024  # rows that are in floating point at once
+NEGATIVE_LANDMARKS = 0.35  # their share
+SUSPECT_OUTPUT = 0.5  # a negative that a class's head rates above this is that class
 
 
 def places_by_rank(tags: Tags) -> IntArray:
@@ -45,51 +45,59 @@ def fit_head(examples: Examples, classes: int, recipe: Recipe) -> Head:
 
     The result depends on the examples alone, and not on the order in which they were taught.
     """
-    landmarks, weights, held_out = solve(examples, classes, recipe)
+    fit, held_out = solve(examples, classes, recipe)
+    if len(wrong := _other_classes(held_out)):
+        fit, held_out = solve(
+            examples[~np.isin(examples.tags["rendition"], wrong)], classes, recipe
+        )
     thresholds, recall, confusion = calibrate(held_out, recipe.caution)
     # The graph leaves the kernel's constant terms, and the slope of the sigmoid, to these weights.
-    floor = np.exp(-recipe.sharpness)
-    biases = to_logits(weights[-1] - floor * weights[:-1].sum(axis=0))
-    weights = to_logits(floor * weights[:-1].astype(float)) - to_logits(np.zeros(1))
+    weights = np.exp(-recipe.sharpness) * fit.weights[:-1].astype(float)
+    biases = to_logits(fit.weights[-1] - weights.sum(axis=0))
+    weights = to_logits(weights) - to_logits(np.zeros(1))
     parts = (recipe.sharpness, weights, biases, thresholds, recall, confusion)
-    return Head(landmarks, *(np.asarray(part, np.float32) for part in parts))
+    return Head(fit.landmarks, *(np.asarray(part, np.float32) for part in parts))
 
 
-def solve(examples: Examples, classes: int, recipe: Recipe) -> tuple[IntArray, FloatArray, HeldOut]:
-    """Return the landmarks, their weights with the intercept last, and the held-out outputs."""
-    examples = examples[_enrolled(examples.tags, classes, recipe)]
+def solve(examples: Examples, classes: int, recipe: Recipe) -> tuple[Fit, HeldOut]:
+    enrolled = np.flatnonzero(_enrolled(examples.tags, classes, recipe))
+    units, alone = _units(examples.tags[enrolled], classes)
+    order = np.lexsort((examples.tags["rank"][enrolled], units))
+    examples = examples[enrolled[order]]
     tags = examples.tags
     targets = np.zeros((len(tags), classes), np.float32)
     targets[tags["positive"], tags["owner"][tags["positive"]]] = 1
-    roots = np.sqrt(_weights(tags, recipe))[:, None]
-    chosen = _landmarks(tags, recipe)
-    features = _kernel(examples.embeddings, examples.embeddings[chosen], recipe.sharpness)
-    penalty = np.pad(features[chosen, :-1], (0, 1)) + JITTER * np.eye(
-        len(chosen) + 1, dtype=np.float32
+    problem = Problem(
+        examples.embeddings,
+        targets,
+        _importance(tags, recipe),
+        units[order],
+        recipe.sharpness,
+        recipe.ridge,
     )
-    features *= roots
-    inverse = np.linalg.inv(features.T @ features + recipe.ridge * penalty)
-    weights = inverse @ (features.T @ (targets * roots))
-    residuals = targets * roots - features @ weights
-    units, alone = _units(tags, classes)
-    _hold_out(residuals, features, inverse, units)
-    return examples.embeddings[chosen], weights, HeldOut(targets - residuals / roots, tags, alone)
+    if recipe.landmarks is None:
+        fit = fit_exactly(problem)
+    else:
+        fit = fit_landmarks(problem, _landmarks(tags, recipe.landmarks))
+    return fit, HeldOut(fit.held_out, tags, alone)
 
 
-def outputs(
-    embeddings: IntArray, landmarks: IntArray, weights: FloatArray, recipe: Recipe
-) -> FloatArray:
-    """Return the regression's outputs, shape (embeddings, classes), from what `solve` gave."""
-    return _kernel(embeddings, landmarks, recipe.sharpness) @ weights
+def _other_classes(held_out: HeldOut) -> IntArray:
+    """Return the near misses of one class that are another, as a beep an octave up may be."""
+    tags = held_out.tags
+    rows = np.flatnonzero(~tags["positive"] & (tags["owner"] >= 0))
+    outputs = held_out.outputs[rows]
+    outputs[np.arange(len(rows)), tags["owner"][rows]] = 0
+    return tags["rendition"][rows[outputs.max(axis=1) > SUSPECT_OUTPUT]]
 
 
 def _enrolled(tags: Tags, classes: int, recipe: Recipe) -> BoolArray:
     quota = recipe.positives // classes
-    fits = places_by_rank(tags) < np.where(tags["positive"], quota, quota // 2)
+    fits = places_by_rank(tags) < np.where(tags["positive"], quota, quota // 4)
     return (fits | (tags["owner"] < 0)) & (tags["aside"] == NOBODY)
 
 
-def _weights(tags: Tags, recipe: Recipe) -> FloatArray:
+def _importance(tags: Tags, recipe: Recipe) -> FloatArray:
     """A class with few examples counts nearly as much as one with many."""
     weights = np.where(tags["owner"] == BACKGROUND, 1.0, recipe.negative_weight)
     owners = tags["owner"][tags["positive"]]
@@ -98,31 +106,14 @@ def _weights(tags: Tags, recipe: Recipe) -> FloatArray:
     return weights.astype(np.float32)
 
 
-def _landmarks(tags: Tags, recipe: Recipe) -> IntArray:
+def _landmarks(tags: Tags, count: int) -> IntArray:
     """Take turns among the classes. The user's own negatives go before procedural ones."""
-    turns = places_by_rank(tags) * np.where(tags["owner"] == PROCEDURAL, 2, 1)
-    order = np.lexsort((tags["rank"], turns))
+    near_miss = ~tags["positive"] & (tags["owner"] >= 0)
+    pace = np.select([tags["owner"] == PROCEDURAL, near_miss], [2, 8], 1)
+    order = np.lexsort((tags["rank"], (1 + places_by_rank(tags)) * pace))
     positives, negatives = order[tags["positive"][order]], order[~tags["positive"][order]]
-    positives = positives[: round(recipe.landmarks * (1 - recipe.negative_landmarks))]
-    return np.r_[positives, negatives[: recipe.landmarks - len(positives)]]
-
-
-def unit_rows(embeddings: IntArray) -> FloatArray:
-    rows = embeddings.astype(np.float32)
-    rows /= np.sqrt(np.einsum("nd,nd->n", rows, rows))[:, None] + 1e-9
-    return rows
-
-
-def _kernel(embeddings: IntArray, landmarks: IntArray, sharpness: float) -> FloatArray:
-    """Return each embedding's likeness to each landmark, 0 if unrelated, and then a 1."""
-    columns = sharpness * unit_rows(landmarks).T
-    features = np.ones((len(embeddings), len(landmarks) + 1), np.float32)
-    for start in range(0, len(embeddings), CHUNK):
-        rows = slice(start, start + CHUNK)
-        features[rows, :-1] = (np.exp(unit_rows(embeddings[rows]) @ columns) - 1) * np.float32(
-            np.exp(-sharpness)
-        )
-    return features
+    positives = positives[: round(count * (1 - NEGATIVE_LANDMARKS))]
+    return np.r_[positives, negatives[: count - len(positives)]]
 
 
 def _units(tags: Tags, classes: int) -> tuple[IntArray, BoolArray]:
@@ -139,15 +130,3 @@ def _units(tags: Tags, classes: int) -> tuple[IntArray, BoolArray]:
             units[own] = tags["recording"][own]
         alone[index] = len(np.unique(units[positive])) < 2
     return units, alone
-
-
-def _hold_out(
-    residuals: FloatArray, features: FloatArray, inverse: FloatArray, units: IntArray
-) -> None:
-    """Turn residuals, in place, into those of fits that never saw each row's unit."""
-    order = np.argsort(units, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(units[order])) + 1)
-    spread = features @ inverse
-    for rows in groups:
-        leverage = spread[rows] @ features[rows].T
-        residuals[rows] = np.linalg.solve(np.eye(len(rows)) - leverage, residuals[rows])

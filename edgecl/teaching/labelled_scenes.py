@@ -13,12 +13,13 @@ from edgecl.audio.layouts import spatial_layout
 from edgecl.audio.resample import Resampler
 from edgecl.datasets.dcase import Labels, Scene, read_labels
 from edgecl.model.examples import BACKGROUND, Examples
+from edgecl.runtime.track_decisions import LINGER_TICKS
 from edgecl.teaching.embedder import Embedder
-from edgecl.teaching.memory import trimmed
+from edgecl.teaching.memory import MOST_PER_CLASS, trimmed
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import MARGIN_TICKS, Take, band_powers, is_silent, make_take, spans
 from edgecl.teaching.rehearsal import Moment
-from edgecl.teaching.scenes import LINGER_TICKS, MATCH_COSINE, hear_tracks
+from edgecl.teaching.scenes import MATCH_COSINE, hear_tracks
 
 CLEAR_COSINE = np.cos(
     np.radians(45)
@@ -89,7 +90,7 @@ def _added(
     kept: Examples, pending: dict[int, list[Moment]], embedder: Embedder, rng: Rng
 ) -> Examples:
     parts = [embedder.examples(pending.pop(owner), owner, rng) for owner in list(pending)]
-    return trimmed(Examples.joined([kept, *parts]), "track")
+    return trimmed(Examples.joined([kept, *parts]), MOST_PER_CLASS["track"])
 
 
 def _moments(

@@ -22,7 +22,7 @@ from edgecl.teaching.embedder import Embedder
 from edgecl.teaching.kernels import hebbian_pass
 from edgecl.teaching.labelled_scenes import LabelledScenes, scene_examples
 from edgecl.teaching.lesson import Lesson
-from edgecl.teaching.memory import merged, with_suspects_aside
+from edgecl.teaching.memory import BACKGROUND_ROOM, class_room, merged, with_suspects_aside
 from edgecl.teaching.recordings import Recording, Take
 from edgecl.teaching.seeding import SeedPlan, build_seed, procedural_probes, procedural_take
 
@@ -70,7 +70,10 @@ def teach(
             progress(f"Learning {'the background' if label is None else repr(label)}", done, steps)
             takes, owner = lesson.takes(label), BACKGROUND if label is None else named.index(label)
             others = [take for name, take in sample if name != label and (label or not name)]
-            jobs = {x.use: pool.submit(_rehearsed, x, takes, others, owner) for x in embedders}
+            jobs = {
+                x.use: pool.submit(_rehearsed, x, takes, others, owner, len(named.labels))
+                for x in embedders
+            }
             for use, job in jobs.items():
                 parts[use].append(job.result())
     if scenes and "track" in uses:
@@ -84,18 +87,26 @@ def teach(
         old = with_suspects_aside(
             model.examples[use], new, len(model.labels), len(named.labels), use
         )
-        examples[use] = merged(old, new, use, np.random.default_rng(zlib.crc32(new.tags.tobytes())))
+        examples[use] = merged(
+            old,
+            new,
+            class_room(use, len(named.labels)),
+            np.random.default_rng(zlib.crc32(new.tags.tobytes())),
+        )
     extractor = model.extractor
     del model, old, embedders
     return refitted(replace(named, extractor=extractor, examples=examples))
 
 
 def _rehearsed(
-    embedder: Embedder, takes: Sequence[Take], others: Sequence[Take], owner: int
+    embedder: Embedder, takes: Sequence[Take], others: Sequence[Take], owner: int, classes: int
 ) -> Examples:
     # Seeded by the audio, so that a class's examples are the same whenever it is taught.
     rng = np.random.default_rng([take.id for take in takes])
-    return embedder.examples(embedder.rehearse(takes, others, rng), owner, rng)
+    background = owner == BACKGROUND
+    room = BACKGROUND_ROOM if background else class_room(embedder.use, classes)
+    moments = embedder.rehearse(takes, others, rng, background=background, room=room)
+    return embedder.examples(moments, owner, rng)
 
 
 def _with_labels(model: Model, labels: Sequence[str], task: str | None) -> Model:

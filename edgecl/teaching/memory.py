@@ -4,68 +4,77 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgecl.model.examples import BACKGROUND, NOBODY, PROCEDURAL, Examples
+from edgecl.arrays import BoolArray
+from edgecl.model.examples import BACKGROUND, NOBODY, PROCEDURAL, Examples, Tags
 from edgecl.model.settings import Use
-from edgecl.teaching.heads import RECIPES, outputs, places_by_rank, solve
+from edgecl.teaching.heads import RECIPES, SUSPECT_OUTPUT, places_by_rank, solve
 from edgecl.teaching.procedural import Rng
 
-MOST_PER_CLASS: dict[Use, int] = {"clip": 192, "stream": 384, "track": 432}
-BACKGROUND_SHARES = 3  # the background has room for as many examples as this many classes
-SUSPECT_OUTPUT = 0.5  # background that a new class's head rates above this is that class
-SUSPECT_LANDMARKS = 256  # enough to find it, and quick
+MOST_PER_CLASS: dict[Use, int] = {"clip": 192, "stream": 384, "track": 576}
+BACKGROUND_ROOM = 1024
+SPARE = 1.5  # among many classes, each keeps this many times what a head can use of it
+SUSPECT_LANDMARKS = 256  # enough to find a class in the background, and quick
 
 
-def trimmed(examples: Examples, use: Use) -> Examples:
-    """Drop what each owner has beyond its room."""
+def class_room(use: Use, classes: int) -> int:
+    """Return how many examples each class may keep. Clips are few, and are never thinned out."""
+    share = round(SPARE * RECIPES[use].positives / max(classes, 1))
+    return MOST_PER_CLASS[use] if use == "clip" else min(MOST_PER_CLASS[use], share)
+
+
+def trimmed(examples: Examples, room: int) -> Examples:
+    """Drop what each class has beyond its `room`, and the background beyond its own."""
     owners = examples.tags["owner"]
-    room = MOST_PER_CLASS[use] * np.where(owners == BACKGROUND, BACKGROUND_SHARES, 1)
-    return examples[(places_by_rank(examples.tags) < room) | (owners == PROCEDURAL)]
+    rooms = np.where(owners == BACKGROUND, BACKGROUND_ROOM, room)
+    return examples[(places_by_rank(examples.tags) < rooms) | (owners == PROCEDURAL)]
 
 
-def merged(old: Examples, new: Examples, use: Use, rng: Rng) -> Examples:
-    """Add new examples. An owner without room for all gives the new ones at least half of it.
-
-    A take that is taught again replaces its earlier self, also where that was background.
-    """
-    new = trimmed(new, use)
-    stays = ~((old.tags["owner"] == BACKGROUND) & np.isin(old.tags["take"], new.tags["take"]))
-    keep = np.ones(len(new), bool)
-    ranks = old.tags["rank"].copy()
-    for owner in np.unique(new.tags["owner"]):
-        arriving = np.flatnonzero(new.tags["owner"] == owner)
-        own = old.tags["owner"] == owner
-        stays &= ~(own & np.isin(old.tags["take"], new.tags["take"][arriving]))
-        present = np.flatnonzero(own & stays)
-        room = MOST_PER_CLASS[use] * (BACKGROUND_SHARES if owner == BACKGROUND else 1)
-        admitted = min(len(arriving), max(room // 2, room - len(present)))
+def merged(old: Examples, new: Examples, room: int, rng: Rng) -> Examples:
+    """Add new examples. An owner without room for all gives the new ones at least half of it."""
+    new = trimmed(new, room)
+    stays, keep, tags = ~_superseded(old.tags, new.tags), np.ones(len(new), bool), old.tags.copy()
+    for owner, positive in np.unique(new.tags[["owner", "positive"]]).tolist():
+        arriving, present = (
+            np.flatnonzero((x["owner"] == owner) & (x["positive"] == positive) & free)
+            for x, free in ((new.tags, keep), (tags, stays))
+        )
+        places = BACKGROUND_ROOM if owner == BACKGROUND else room
+        admitted = min(len(arriving), max(places // 2, places - len(present)))
         keep[rng.permutation(arriving)[admitted:]] = False
-        stays[rng.permutation(present)[room - admitted :]] = False
-        ranks[present] = rng.integers(2**32, size=len(present))  # survivors of a trim rank low
-    tags = old.tags.copy()
-    tags["rank"] = ranks
-    return Examples(
-        np.concatenate([old.embeddings[stays], new.embeddings[keep]]),
-        np.concatenate([tags[stays], new.tags[keep]]),
-    )
+        stays[rng.permutation(present)[places - admitted :]] = False
+        tags["rank"][present] = rng.integers(
+            2**32, size=len(present)
+        )  # survivors of a trim rank low
+    return trimmed(Examples.joined([Examples(old.embeddings, tags)[stays], new[keep]]), room)
+
+
+def _superseded(old: Tags, new: Tags) -> BoolArray:
+    """A take that is taught again replaces its earlier self, also where either is background.
+
+    But a class never loses its last take.
+    """
+    gone = (old["owner"] == BACKGROUND) & np.isin(old["take"], new["take"])
+    for owner in np.unique(new["owner"]):
+        gone |= (old["owner"] == owner) & np.isin(old["take"], new["take"][new["owner"] == owner])
+    disowned = (old["owner"] >= 0) & np.isin(old["take"], new["take"][new["owner"] == BACKGROUND])
+    survivors = old["owner"][old["positive"] & ~disowned]
+    return gone | (disowned & np.isin(old["owner"], survivors))
 
 
 def with_suspects_aside(
     old: Examples, new: Examples, known: int, classes: int, use: Use
 ) -> Examples:
-    """Mark the stored negatives that turn out to be one of the classes from `known` on.
+    """Mark the stored background that turns out to be one of the classes from `known` on.
 
     Otherwise a sound that was once background could never be learned.
     """
     tags = old.tags.copy()
-    suspects = np.flatnonzero(
-        ~tags["positive"] & (tags["owner"] != PROCEDURAL) & (tags["aside"] == NOBODY)
-    )
+    suspects = np.flatnonzero((tags["owner"] == BACKGROUND) & (tags["aside"] == NOBODY))
     if not len(suspects) or classes == known:
         return old
     lesson = Examples.joined([old[tags["owner"] == PROCEDURAL], new[new.tags["owner"] >= known]])
     recipe = replace(RECIPES[use], landmarks=SUSPECT_LANDMARKS * (1 + (classes - known > 2)))
-    landmarks, weights, _ = solve(lesson, classes, recipe)
-    rated = outputs(old.embeddings[suspects], landmarks, weights, recipe)[:, known:]
+    rated = solve(lesson, classes, recipe)[0].outputs(old.embeddings[suspects])[:, known:]
     # One moment gives a sound away, and its other moments would still count against it.
     for row in np.flatnonzero(rated.max(axis=1) > SUSPECT_OUTPUT):
         same = suspects[tags["rendition"][suspects] == tags["rendition"][suspects[row]]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import islice
 
 import numpy as np
 
@@ -12,13 +12,16 @@ from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.runtime.runners import Runner, StreamRunner
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
-from edgecl.teaching.rooms import Room, at_speed
+from edgecl.teaching.rooms import Room
+from edgecl.teaching.variations import at_speed
 
 CLIP_SPEEDS = (1.0, 2**0.125, 2**-0.125)
 FRONT = np.array([1.0, 0, 0])
 LEAD_TICKS, TAIL_TICKS = 4, 7  # of noise alone, around a sound in a stream
 FIRST_TICK = 2  # before this, too little of a sound has been heard to learn from
-SNR_DB = (5, 45)
+SNR_DB = (5, 55)
+DIRECT_DB = 16  # a take has the echo of one room already
+CLEAN_SHARE = 0.12  # noise gates and virtual cables leave digital silence around a sound
 LANES = 16  # streams that run as one batch
 
 
@@ -29,11 +32,15 @@ class Moment:
     statistics: FloatArray
     take: Take
     rendition: int
-    positive: bool = True  # whether the take is what is heard, rather than its room
+    positive: bool = True  # whether the take is what is heard, rather than a near miss
 
 
 def new_rendition(rng: Rng) -> int:
     return int(rng.integers(2**32))
+
+
+def noise_level(rng: Rng, snr_db: tuple[float, float]) -> float:
+    return 0.0 if rng.random() < CLEAN_SHARE else 10 ** (-float(rng.uniform(*snr_db)) / 20)
 
 
 def clip_moments(
@@ -41,7 +48,7 @@ def clip_moments(
 ) -> Iterator[Moment]:
     for take in takes:
         for speed in speeds:
-            samples = take.samples if speed == 1 else at_speed(take.samples, speed)
+            samples = take.samples if speed == 1 else at_speed(take, speed).samples
             yield Moment(run(samples[None])[0], take, new_rendition(rng))
 
 
@@ -55,16 +62,15 @@ def hear_streams(
         outputs = run(np.stack([streams[index][tick] for index in going]), going)
         for index, output in zip(going, outputs, strict=True):
             if wanted[index][tick]:
-                yield index, tick, output.copy()
+                yield index, tick, output
 
 
 def stream_moments(
-    run: StreamRunner, takes: Sequence[Take], rng: Rng, *, renditions: int, moments: int
+    run: StreamRunner, takes: Iterable[Take], rng: Rng, *, moments: int
 ) -> Iterator[Moment]:
-    """Play the takes in turn, each time in another room; yield up to `moments` from each."""
-    queue = sorted(islice(cycle(takes), renditions), key=lambda take: len(take.samples))
-    for start in range(0, len(queue), LANES):
-        batch = queue[start : start + LANES]
+    """Play each take in a room of its own, and yield up to `moments` from each."""
+    queue = iter(takes)
+    while batch := list(islice(queue, LANES)):
         streams, audible = zip(*(_in_a_room(rng, take) for take in batch), strict=True)
         wanted = [_some(rng, ticks, moments) for ticks in audible]
         identities = [new_rendition(rng) for _ in batch]
@@ -72,12 +78,23 @@ def stream_moments(
             yield Moment(statistics, batch[index], identities[index])
 
 
+def steady_moments(
+    run: StreamRunner, takes: Sequence[Take], rng: Rng, *, moments: int
+) -> Iterator[Moment]:
+    """Yield moments of sounds that are there from the start, as they are."""
+    for start in range(0, len(takes), LANES):
+        batch = takes[start : start + LANES]
+        wanted = [_some(rng, np.arange(len(x.active)) >= FIRST_TICK, moments) for x in batch]
+        for index, _, statistics in hear_streams(run, [as_ticks(x.samples) for x in batch], wanted):
+            yield Moment(statistics, batch[index], new_rendition(rng))
+
+
 def _in_a_room(rng: Rng, take: Take) -> tuple[FloatArray, BoolArray]:
     """Return a stream's ticks, and those at which the take should be recognised."""
-    room = Room.random(rng)
+    room = Room.random(rng, direct_db=DIRECT_DB)
     wet, active = room.play(rng, take, FRONT, 1)
     count = (LEAD_TICKS + len(active) + TAIL_TICKS) * TICK_SAMPLES
-    stream = room.noise(rng, 1, count)[0] * np.float32(10 ** (-rng.uniform(*SNR_DB) / 20))
+    stream = room.noise(rng, 1, count)[0] * noise_level(rng, SNR_DB)
     span = stream[LEAD_TICKS * TICK_SAMPLES - rng.integers(TICK_SAMPLES // 2) :][: wet.shape[1]]
     span += wet[0, : len(span)]
     audible = np.convolve(active, np.ones(TAIL_TICKS + 1)) > 0

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import soxr
 
 from edgecl.arrays import BoolArray, FloatArray
 from edgecl.audio.clock import SAMPLE_RATE, TICK_SAMPLES
@@ -18,8 +17,7 @@ DIFFUSE = np.sqrt(
 )  # AmbiX gains of such a field
 LEAD_SAMPLES = 96  # before the direct sound: room for the equaliser's own response
 NARROWBAND_HZ = 7500  # what a 16 kHz microphone passes
-NARROWBAND_SHARE = 0.25
-PITCH_SPREAD = 0.06  # octaves
+NARROWBAND_SHARE = 0.2
 LONGEST_TAIL_S = 1.2
 
 
@@ -30,10 +28,11 @@ class Room:
     narrowband: bool
 
     @classmethod
-    def random(cls, rng: Rng) -> Self:
-        """Anything from a booth to a church, where longer echoes tend to be stronger too."""
+    def random(cls, rng: Rng, *, direct_db: float = 7) -> Self:
+        """Anything from a booth, with about `direct_db`, to a church, with stronger echoes."""
         size = rng.random()
-        return cls(0.12 * 15**size, rng.normal(8 - 11 * size, 4), rng.random() < NARROWBAND_SHARE)
+        narrowband = rng.random() < NARROWBAND_SHARE
+        return cls(0.12 * 15**size, rng.normal(direct_db - 11 * size, 4), narrowband)
 
     def response(self, rng: Rng, direction: FloatArray, channels: int) -> FloatArray:
         """Return the first `channels` of an AmbiX response, coloured as loudspeakers are."""
@@ -54,28 +53,25 @@ class Room:
         response[:, LEAD_SAMPLES] = encode(direction)[:channels] * 10 ** (
             (self.direct_db + rng.normal(0, 2)) / 20
         )
-        return self._captured(coloured(rng, response, depth_db=3))
+        return self._captured(coloured(rng, response, depth_db=4.5))
 
     def noise(self, rng: Rng, channels: int, count: int) -> FloatArray:
         """Return diffuse noise of unit power, shape (channels, count)."""
         corner_hz, slope = log_uniform(rng, 40, 1000), rng.uniform(0, 1.2)
         white = rng.standard_normal((channels, min(count, 2**15)), np.float32) * DIFFUSE[:channels]
         shaped = filtered(white, lambda hertz: (1 + (hertz / corner_hz) ** 2) ** (-slope / 2))
-        loop = self._captured(coloured(rng, shaped, depth_db=2))
+        loop = self._captured(coloured(rng, shaped, depth_db=3))
         return np.tile(loop / loop[0].std(), -(-count // loop.shape[1]))[:, :count]
 
     def play(
         self, rng: Rng, take: Take, direction: FloatArray, channels: int
     ) -> tuple[FloatArray, BoolArray]:
-        """Return a take, a little faster or slower, as heard here at unit power while it lasts.
+        """Return a take as heard here, at unit power while it lasts.
 
         The shapes are (channels, samples), with the echo, and (ticks,), without it.
         """
         samples, active = take.trimmed()
-        speed = 2 ** rng.normal(0, PITCH_SPREAD)
-        dry = at_speed(samples - samples.mean(), speed)
-        ticks = np.arange(-(-len(dry) // TICK_SAMPLES))
-        active = active[np.minimum((ticks * speed).astype(int), len(active) - 1)]
+        dry = samples - samples.mean()
         wet = convolved(dry, self.response(rng, direction, channels))
         return wet / np.sqrt(wet[0] @ wet[0] / (active.sum() * TICK_SAMPLES) + 1e-20), active
 
@@ -83,9 +79,3 @@ class Room:
         if not self.narrowband:
             return samples
         return filtered(samples, lambda hertz: np.clip((NARROWBAND_HZ - hertz) / 500 + 0.5, 0, 1))
-
-
-def at_speed(samples: FloatArray, speed: float) -> FloatArray:
-    """Play a sound faster and higher, or slower and lower."""
-    padded = np.pad(samples.astype(np.float32), (0, 8))  # so that nothing comes out empty
-    return soxr.resample(padded, SAMPLE_RATE * speed, SAMPLE_RATE, quality="LQ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import islice
 
 import numpy as np
 
@@ -10,20 +10,20 @@ from edgecl.arrays import BoolArray, FloatArray
 from edgecl.audio.blocks import as_ticks
 from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.runtime.runners import StreamRunner
+from edgecl.runtime.track_decisions import LINGER_TICKS
 from edgecl.spatial.ambisonic import Ambisonic
 from edgecl.spatial.directions import to_vector
 from edgecl.spatial.locator import Locator
 from edgecl.spatial.tracks import Track
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
-from edgecl.teaching.rehearsal import FIRST_TICK, Moment, new_rendition
+from edgecl.teaching.rehearsal import FIRST_TICK, Moment, new_rendition, noise_level
 from edgecl.teaching.rooms import Room
 
 TAKES_PER_SCENE = 4
-SNR_DB = (6, 35)
+SNR_DB = (3, 35)
 LEVEL_SPREAD_DB = 6
 MATCH_COSINE = np.cos(np.radians(25))
-LINGER_TICKS = 4  # a sound is named up to this long after it was last heard
 SEPARATION_COSINE = np.cos(np.radians(40))
 
 
@@ -59,18 +59,12 @@ def hear_tracks(
 
 
 def track_moments(
-    run: StreamRunner,
-    takes: Sequence[Take],
-    others: Sequence[Take],
-    rng: Rng,
-    *,
-    renditions: int,
-    moments: int,
+    run: StreamRunner, takes: Iterable[Take], others: Sequence[Take], rng: Rng, *, moments: int
 ) -> Iterator[Moment]:
     """Play the takes over each other and over `others`; yield up to `moments` from each."""
-    queue = list(islice(cycle([takes[index] for index in rng.permutation(len(takes))]), renditions))
-    for start in range(0, len(queue), TAKES_PER_SCENE):
-        scene, sources = _scene(rng, queue[start : start + TAKES_PER_SCENE], others)
+    queue = iter(takes)
+    while batch := list(islice(queue, TAKES_PER_SCENE)):
+        scene, sources = _scene(rng, batch, others)
         heard: dict[int, list[Moment]] = {}
         for tick, track, statistics in hear_tracks(run, scene):
             for source in sources:
@@ -115,9 +109,7 @@ def _scene(
         now = place(others[int(rng.integers(len(others)))], now, target=False) + int(
             rng.integers(5, 50)
         )
-    scene = room.noise(rng, 4, ticks * TICK_SAMPLES) * np.float32(
-        10 ** (-rng.uniform(*SNR_DB) / 20)
-    )
+    scene = room.noise(rng, 4, ticks * TICK_SAMPLES) * noise_level(rng, SNR_DB)
     for source, sound in zip(sources, sounds, strict=True):
         span = scene[:, source.start * TICK_SAMPLES + rng.integers(TICK_SAMPLES // 2) :][
             :, : sound.shape[1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgecl.arrays import FloatArray
 from edgecl.audio.blocks import as_ticks
+from edgecl.audio.clock import SAMPLE_RATE, TICK_SAMPLES
 from edgecl.hebbian.plasticity import train_layer
 from edgecl.hebbian.softhebb import Rule
 from edgecl.hebbian.statistics import KernelHistory
@@ -19,9 +20,9 @@ from edgecl.runtime.network import build_network
 from edgecl.runtime.runners import Runner
 from edgecl.teaching.embedder import Embedder
 from edgecl.teaching.kernels import layer_patches, whitened_batches, with_layer
-from edgecl.teaching.procedural import Rng, procedural_sound
+from edgecl.teaching.procedural import Rng, filtered, log_uniform, periodic, procedural_sound
 from edgecl.teaching.recordings import Take, activity, band_powers, make_take
-from edgecl.teaching.rehearsal import FRONT, Moment, clip_moments, stream_moments
+from edgecl.teaching.rehearsal import FRONT, Moment, clip_moments, steady_moments, stream_moments
 from edgecl.teaching.rooms import Room
 from edgecl.teaching.scenes import track_moments
 
@@ -31,6 +32,7 @@ EPOCHS = 8
 KERNEL_CLIPS = 400
 STEP_HEADROOM = 1.3  # real sounds may exceed anything procedural
 DEVIATION_FLOOR = 0.1  # of the mean deviation: keeps rare statistics from being blown up
+STEADY_EVERY = 8  # one in this many negatives is a room with nothing happening in it
 KNEE = 40  # directions stronger than this many-th are whitened; weaker ones keep their size
 
 
@@ -38,14 +40,30 @@ KNEE = 40  # directions stronger than this many-th are whitened; weaker ones kee
 class SeedPlan:
     """Sizes, for clips, streams and tracks in turn."""
 
-    sounds: tuple[int, ...] = (5000, 3000, 1600)
+    sounds: tuple[int, ...] = (4000, 2000, 1200)
     dimensions: tuple[int, ...] = (1280, 512, 512)
-    negatives: tuple[int, ...] = (500, 2000, 1500)
+    negatives: tuple[int, ...] = (400, 2000, 1500)
 
 
 def procedural_take(rng: Rng, *, longest_s: float = 5.0) -> Take:
     samples = procedural_sound(rng, min(rng.uniform(0.1, 1.6), 1) * longest_s)
     return make_take(samples, activity(band_powers(as_ticks(samples))))
+
+
+def steady_take(rng: Rng) -> Take:
+    """Return five seconds of digital silence, hiss or mains hum."""
+    count, kind = 5 * SAMPLE_RATE, rng.random()
+    slope = rng.uniform(0, 1)
+    samples = filtered(rng.standard_normal(count), lambda hertz: np.maximum(hertz, 20) ** -slope)
+    if kind < 0.3:
+        samples = Room.random(rng).noise(rng, 1, count)[0]
+    elif kind < 0.6:
+        hum = periodic(
+            rng, np.full(count, rng.choice([50, 60, 100, 120])), slope=rng.uniform(0.5, 4)
+        )
+        samples = hum + log_uniform(rng, 1e-4, 0.3) * samples / samples.std()
+    samples = (samples * (kind < 0.93)).astype(np.float32)
+    return make_take(samples, np.ones(len(as_ticks(samples)), bool))
 
 
 def as_recorded(rng: Rng, take: Take) -> Take:
@@ -54,7 +72,9 @@ def as_recorded(rng: Rng, take: Take) -> Take:
     if rng.random() < 0.6:
         samples = room.play(rng, take, FRONT, 1)[0][0]
     noise = room.noise(rng, 1, len(samples))[0] * samples.std() * 10 ** (-rng.uniform(10, 60) / 20)
-    padding = max(len(as_ticks(samples)), 50) * 2400 - len(samples) if rng.random() < 0.6 else 0
+    padding = (
+        max(len(as_ticks(samples)), 50) * TICK_SAMPLES - len(samples) if rng.random() < 0.6 else 0
+    )
     return replace(take, samples=np.pad(samples + noise, (0, padding)).astype(np.float32))
 
 
@@ -108,16 +128,18 @@ def fit_projection(statistics: FloatArray, dimensions: int) -> Projection:
 def _procedural_moments(embedder: Embedder, sounds: int, rng: Rng) -> Iterable[Moment]:
     for _ in range(0, sounds, batch := min(sounds, 48)):
         takes = [procedural_take(rng) for _ in range(batch)]
+        steady = [steady_take(rng) for _ in range(batch // STEADY_EVERY)]
+        moments: Iterable[Moment]
         if embedder.use == "clip":
-            moments = clip_moments(
-                embedder.run_clip, [as_recorded(rng, x) for x in takes], rng, speeds=[1]
-            )
+            recorded = [as_recorded(rng, take) for take in takes] + steady
+            moments = clip_moments(embedder.run_clip, recorded, rng, speeds=[1])
         elif embedder.use == "stream":
-            moments = stream_moments(embedder.run_stream, takes, rng, renditions=batch, moments=3)
-        else:
-            moments = track_moments(
-                embedder.run_stream, takes, takes, rng, renditions=batch, moments=5
+            moments = chain(
+                stream_moments(embedder.run_stream, takes, rng, moments=3),
+                steady_moments(embedder.run_stream, steady, rng, moments=3),
             )
+        else:
+            moments = track_moments(embedder.run_stream, takes, takes, rng, moments=5)
         yield from (replace(x, take=replace(x.take, samples=np.zeros(0))) for x in moments)
 
 

@@ -9,6 +9,7 @@ from edgecl.model.examples import Tags
 
 # Scores are a sigmoid of the regression's output, which aims at 0 or 1 but is not bound by them.
 SLOPE, MIDPOINT = 8.0, 0.35
+REACH_QUANTILE = 0.998  # of other sounds' outputs: the few that come closest
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Caution:
+    """A threshold is `least` plus a `share` of the output that other sounds reach, up to `most`."""
+
     least: float
     share: float
-    quantile: float
+    most: float
 
 
 def to_logits(outputs: FloatArray) -> FloatArray:
@@ -47,12 +50,12 @@ def calibrate(held_out: HeldOut, caution: Caution) -> tuple[FloatArray, FloatArr
         np.zeros((classes, classes)),
     )
     for index in range(classes):
-        own, others = best[truth == index], best[truth != index, index]
-        thresholds[index] = max(caution.least, np.quantile(others, caution.quantile))
+        own = best[truth == index]
+        reach = np.quantile(held_out.outputs[truth[inverse] != index, index], REACH_QUANTILE)
+        thresholds[index] = min(caution.least + caution.share * max(reach, 0), caution.most)
         if len(own):
             confusion[index] = to_scores(own).mean(axis=0)
         if not held_out.alone[index]:
-            thresholds[index] = max(thresholds[index], caution.share * np.median(own[:, index]))
             recall[index] = np.mean(
                 (own[:, index] >= thresholds[index]) & (own.argmax(axis=1) == index)
             )

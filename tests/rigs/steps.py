@@ -7,7 +7,7 @@ import numpy as np
 
 from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.runtime.events import Step
-from edgecl.runtime.reporter import Reporter, Sighting
+from edgecl.runtime.reporter import Reporter, Sighting, level_db
 from edgecl.spatial.directions import to_vector
 
 AWKWARD_LABELS = ("a/b", "a#b", "a+b", "a b", "a-b", 'say "hi"', "\x1b[2Jwipe", "..", "犬", "猫")
@@ -37,7 +37,7 @@ def steps(sounds: Sequence[Heard], ticks: int, audio: np.ndarray | None = None) 
             if tick in sound.ticks
         ]
         samples = silence if audio is None else audio.reshape(-1, TICK_SAMPLES)[tick]
-        yield reporter.tick(sightings, samples)
+        yield reporter.tick(sightings, samples, level_db(samples))
     yield reporter.interrupt()
 
 

@@ -9,9 +9,9 @@ from edgecl.model.head import shifted
 from edgecl.runtime.reporter import Sighting
 
 FIRST_TICK = 3
-CONFIRM_TICKS = 3  # in a row, with the same class in the lead
+CONFIRM_TICKS = 4  # in a row, with the same class in the lead
 # Early in a sound, little of it has been heard: the threshold starts this much higher, in log odds.
-EARLY_CAUTION, EARLY_TICKS = 1.2, 8
+EARLY_CAUTION, EARLY_TICKS = 2.0, 8
 BACKGROUND_CAUTION = 1.0  # and so it is for a sound that was there all along, with no onset
 HOLD = 1.5  # how far under its threshold a sound goes on, in log odds
 DOUBT_TICKS = 20  # it ends after this long under that

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
 from edgecl.teaching.rehearsal import Moment, clip_moments, stream_moments
 from edgecl.teaching.scenes import track_moments
-from edgecl.teaching.variations import perhaps_late, shifted
+from edgecl.teaching.variations import near_miss, perhaps_late, shifted
 
 MOMENTS = 6  # that are kept of one playing
 
@@ -38,10 +38,9 @@ class Plan:
 
 STREAM = Plan(8, 64, (0.09,))
 TRACK = Plan(5, 96, (0.15,))
-# Far from its own speed, background stands in for the real sounds that nobody recorded ...
+# Far from its own speed, background stands in for the real sounds that nobody recorded.
 STREAM_BACKGROUND = Plan(12, 144, (0.09, 0.6, 0.6))
-# ... and a class becomes a near miss, which shows the head where the class ends.
-NEAR_MISSES, NEAR_MISS_OCTAVES = 12, (0.7, 1.5)
+NEAR_MISSES = 12  # of a class, in a stream
 
 
 class Embedder:
@@ -64,34 +63,22 @@ class Embedder:
         return Runner(embedding_graph(self._extractor, self.use))
 
     def rehearse(
-        self,
-        takes: Sequence[Take],
-        others: Sequence[Take],
-        rng: Rng,
-        *,
-        background: bool,
-        room: int,
+        self, takes: Sequence[Take], rng: Rng, *, background: bool, room: int
     ) -> Iterator[Moment]:
-        """Play one class's takes, for about as many examples as there is `room` for.
-
-        `others` are sounds that may be heard at the same time.
-        """
+        """Play one class's takes, for about as many examples as there is `room` for."""
         limit = room // MOMENTS
         if self.use == "clip":
             yield from clip_moments(self.run_clip, takes, rng)
         elif self.use == "track":
             played = TRACK.renditions(takes, rng, limit)
-            yield from track_moments(self.run_stream, played, others, rng, moments=MOMENTS)
+            yield from track_moments(self.run_stream, played, rng, moments=MOMENTS)
         elif background:
             played = STREAM_BACKGROUND.renditions(takes, rng, limit)
             yield from stream_moments(self.run_stream, played, rng, moments=MOMENTS - 2)
         else:
             played = (perhaps_late(rng, take) for take in STREAM.renditions(takes, rng, limit))
             yield from stream_moments(self.run_stream, played, rng, moments=MOMENTS)
-            misses = (
-                shifted(take, (-1) ** turn * rng.uniform(*NEAR_MISS_OCTAVES))
-                for turn, take in zip(range(min(NEAR_MISSES, limit // 4)), cycle(takes))
-            )
+            misses = (near_miss(rng, x) for x in islice(cycle(takes), min(NEAR_MISSES, limit // 4)))
             for moment in stream_moments(self.run_stream, misses, rng, moments=MOMENTS - 2):
                 yield replace(moment, positive=False)
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Literal
 
@@ -24,10 +24,9 @@ from edgecl.teaching.labelled_scenes import LabelledScenes, scene_examples
 from edgecl.teaching.lesson import Lesson
 from edgecl.teaching.memory import BACKGROUND_ROOM, class_room, merged, with_suspects_aside
 from edgecl.teaching.recordings import Recording, Take
-from edgecl.teaching.seeding import SeedPlan, build_seed, procedural_probes, procedural_take
+from edgecl.teaching.seeding import SeedPlan, build_seed, procedural_probes
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps finished, steps in all
-INTERFERERS = 8  # procedural sounds that a task's own sounds are heard over
 FIRST_PROBES, ADAPT_PROBES = 32, 200  # at first, only procedural negatives need carrying over
 
 
@@ -55,31 +54,24 @@ def teach(
     classes: list[str | None] = [*lesson.labels, *[None] * lesson.has_background]
     steps = len(classes) + 2
     progress("Listening to the examples", 0, steps)
-    sample = lesson.sample()
     first = not model.extractor.branches[0][0].history.intervals and not model.labels
-    if sample and kernels == "hebbian" and (first or adapt):
-        model = _adapted(model, [take for _, take in sample], plasticity=adapt)
+    if kernels == "hebbian" and (first or adapt) and (sample := lesson.sample()):
+        model = _adapted(model, sample, plasticity=adapt)
     embedders = [Embedder(model.extractor, use) for use in uses]
     parts: dict[Use, list[Examples]] = {use: [] for use in uses}
-    rng = np.random.default_rng(0)
-    sample += [
-        ("", procedural_take(rng, longest_s=3)) for _ in range(INTERFERERS * ("track" in uses))
-    ]
     with ThreadPoolExecutor(len(uses)) as pool:
         for done, label in enumerate(classes, 1):
             progress(f"Learning {'the background' if label is None else repr(label)}", done, steps)
             takes, owner = lesson.takes(label), BACKGROUND if label is None else named.index(label)
-            others = [take for name, take in sample if name != label and (label or not name)]
-            jobs = {
-                x.use: pool.submit(_rehearsed, x, takes, others, owner, len(named.labels))
-                for x in embedders
-            }
-            for use, job in jobs.items():
-                parts[use].append(job.result())
+            rehearsed = partial(_rehearsed, takes=takes, owner=owner, classes=len(named.labels))
+            for use, part in zip(uses, pool.map(rehearsed, embedders), strict=True):
+                parts[use].append(part)
     if scenes and "track" in uses:
         progress("Following the scenes", steps - 1, steps)
         owners = [named.find(name) for name in scenes.names]
-        parts["track"].append(scene_examples(embedders[uses.index("track")], scenes, owners, rng))
+        parts["track"].append(
+            scene_examples(embedders[uses.index("track")], scenes, owners, np.random.default_rng(0))
+        )
     progress("Fitting the heads", steps - 1, steps)
     examples = {}
     for use in uses:
@@ -98,14 +90,12 @@ def teach(
     return refitted(replace(named, extractor=extractor, examples=examples))
 
 
-def _rehearsed(
-    embedder: Embedder, takes: Sequence[Take], others: Sequence[Take], owner: int, classes: int
-) -> Examples:
+def _rehearsed(embedder: Embedder, takes: Sequence[Take], owner: int, classes: int) -> Examples:
     # Seeded by the audio, so that a class's examples are the same whenever it is taught.
     rng = np.random.default_rng([take.id for take in takes])
     background = owner == BACKGROUND
     room = BACKGROUND_ROOM if background else class_room(embedder.use, classes)
-    moments = embedder.rehearse(takes, others, rng, background=background, room=room)
+    moments = embedder.rehearse(takes, rng, background=background, room=room)
     return embedder.examples(moments, owner, rng)
 
 

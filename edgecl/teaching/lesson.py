@@ -3,7 +3,7 @@
 import heapq
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 from edgecl.datasets.labels import clean_label, label_key
 from edgecl.errors import EdgeclError
@@ -38,8 +38,7 @@ class Lesson:
     def takes(self, label: str | None) -> list[Take]:
         """Return a class's takes, or for None the background's: a fair sample if there are many."""
         recordings = self._recordings.get(label, [])
-        found = chain(self._scene_takes.get(label or "", []), *map(self._usable, recordings))
-        takes = heapq.nsmallest(MOST_TAKES, found, key=lambda take: take.id)
+        takes = heapq.nsmallest(MOST_TAKES, self._found(label), key=lambda take: take.id)
         problems = [self._problems[id(x)] for x in recordings if id(x) in self._problems]
         if not takes and len(problems) == 1:
             raise problems[0]
@@ -51,23 +50,15 @@ class Lesson:
             )
         return list({take.id: take for take in takes}.values())
 
-    def sample(self) -> list[tuple[str, Take]]:
-        """Return a few takes of each class in turn, reading no more files than it must."""
+    def sample(self) -> list[Take]:
+        """Return a few takes of each class, reading no more files than it must."""
         each = max(SAMPLE_TAKES // max(len(self.labels), 1), 1)
-        columns = [
-            [
-                (label, take)
-                for take in islice(
-                    chain(
-                        self._scene_takes.get(label, []),
-                        *map(self._usable, self._recordings.get(label, [])),
-                    ),
-                    each,
-                )
-            ]
-            for label in self.labels[:SAMPLE_TAKES]
-        ]
-        return [entry for row in zip_longest(*columns) for entry in row if entry]
+        labels = self.labels[:SAMPLE_TAKES]
+        return [take for label in labels for take in islice(self._found(label), each)]
+
+    def _found(self, label: str | None) -> Iterator[Take]:
+        recordings = self._recordings.get(label, [])
+        return chain(self._scene_takes.get(label or "", []), *map(self._usable, recordings))
 
     def _spelled(self, label: str) -> str:
         return self._spellings.setdefault(label_key(clean_label(label)), clean_label(label))

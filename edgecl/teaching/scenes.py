@@ -14,15 +14,17 @@ from edgecl.runtime.track_decisions import LINGER_TICKS
 from edgecl.spatial.ambisonic import Ambisonic
 from edgecl.spatial.directions import to_vector
 from edgecl.spatial.locator import Locator
-from edgecl.spatial.tracks import Track
+from edgecl.spatial.tracks import PATIENCE, Track
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
 from edgecl.teaching.rehearsal import FIRST_TICK, Moment, new_rendition, noise_level
 from edgecl.teaching.rooms import Room
+from edgecl.teaching.variations import near_miss
 
 TAKES_PER_SCENE = 4
 SNR_DB = (3, 35)
 LEVEL_SPREAD_DB = 6
+NEAR_MISS_GAP_TICKS = (5, 120)  # in a denser scene, the head learns mixtures and not the sound
 MATCH_COSINE = np.cos(np.radians(25))
 SEPARATION_COSINE = np.cos(np.radians(40))
 
@@ -33,7 +35,7 @@ class Placed:
     start: int
     active: BoolArray
     direction: FloatArray
-    target: bool
+    positive: bool
     rendition: int
 
     def heard_at(self, tick: int) -> bool:
@@ -59,60 +61,49 @@ def hear_tracks(
 
 
 def track_moments(
-    run: StreamRunner, takes: Iterable[Take], others: Sequence[Take], rng: Rng, *, moments: int
+    run: StreamRunner, takes: Iterable[Take], rng: Rng, *, moments: int
 ) -> Iterator[Moment]:
-    """Play the takes over each other and over `others`; yield up to `moments` from each."""
+    """Play the takes over each other and their near misses; yield up to `moments` from each."""
     queue = iter(takes)
     while batch := list(islice(queue, TAKES_PER_SCENE)):
-        scene, sources = _scene(rng, batch, others)
+        scene, sources = _scene(rng, batch)
         heard: dict[int, list[Moment]] = {}
         for tick, track, statistics in hear_tracks(run, scene):
             for source in sources:
-                if (
-                    source.target
-                    and source.direction @ track.direction > MATCH_COSINE
-                    and source.heard_at(tick)
-                ):
-                    heard.setdefault(source.rendition, []).append(
-                        Moment(statistics.copy(), source.take, source.rendition)
-                    )
+                if source.direction @ track.direction > MATCH_COSINE and source.heard_at(tick):
+                    moment = Moment(statistics, source.take, source.rendition, source.positive)
+                    heard.setdefault(source.rendition, []).append(moment)
         for found in heard.values():
             yield from (found[index] for index in rng.permutation(len(found))[:moments])
 
 
-def _scene(
-    rng: Rng, takes: Sequence[Take], others: Sequence[Take]
-) -> tuple[FloatArray, list[Placed]]:
-    """Return AmbiX ticks with two lanes of takes, and at times a third of other sounds."""
+def _scene(rng: Rng, takes: Sequence[Take]) -> tuple[FloatArray, list[Placed]]:
+    """Return AmbiX ticks with two lanes of takes, and at times a third of near misses."""
     room, sounds = Room.random(rng), []
     sources: list[Placed] = []
 
-    def place(take: Take, start: int, *, target: bool) -> int:
-        busy = [
-            source.direction for source in sources if source.start + len(source.active) + 10 > start
-        ]
+    def place(take: Take, start: int, *, positive: bool) -> int:
+        busy = [x.direction for x in sources if x.start + len(x.active) + PATIENCE > start]
         for _ in range(20):
             direction = to_vector(rng.uniform(-180, 180), np.clip(rng.normal(0, 20), -80, 80))
             if all(direction @ other < SEPARATION_COSINE for other in busy):
                 break
         wet, active = room.play(rng, take, direction, 4)
         sounds.append(wet * np.float32(10 ** (rng.uniform(-1, 1) * LEVEL_SPREAD_DB / 20)))
-        sources.append(Placed(take, start, active, direction, target, new_rendition(rng)))
+        sources.append(Placed(take, start, active, direction, positive, new_rendition(rng)))
         return start + len(active)
 
     lanes = [2, 2 + int(rng.integers(20))]
     for take in takes:
         lane = int(np.argmin(lanes))
-        lanes[lane] = place(take, lanes[lane], target=True) + int(rng.integers(3, 12))
+        lanes[lane] = place(take, lanes[lane], positive=True) + int(rng.integers(3, 12))
     ticks, now = max(lanes), int(rng.integers(20))
-    while others and now < ticks - 10:
-        now = place(others[int(rng.integers(len(others)))], now, target=False) + int(
-            rng.integers(5, 50)
-        )
+    while now < ticks - 10:
+        miss = near_miss(rng, takes[int(rng.integers(len(takes)))])
+        now = place(miss, now, positive=False) + int(rng.integers(*NEAR_MISS_GAP_TICKS))
     scene = room.noise(rng, 4, ticks * TICK_SAMPLES) * noise_level(rng, SNR_DB)
     for source, sound in zip(sources, sounds, strict=True):
-        span = scene[:, source.start * TICK_SAMPLES + rng.integers(TICK_SAMPLES // 2) :][
-            :, : sound.shape[1]
-        ]
+        first = source.start * TICK_SAMPLES + rng.integers(TICK_SAMPLES // 2)
+        span = scene[:, first : first + sound.shape[1]]
         span += sound[:, : span.shape[1]]
     return as_ticks(scene.T), sources

@@ -139,7 +139,7 @@ def _procedural_moments(embedder: Embedder, sounds: int, rng: Rng) -> Iterable[M
                 steady_moments(embedder.run_stream, steady, rng, moments=3),
             )
         else:
-            moments = track_moments(embedder.run_stream, takes, takes, rng, moments=5)
+            moments = track_moments(embedder.run_stream, takes, rng, moments=5)
         yield from (replace(x, take=replace(x.take, samples=np.zeros(0))) for x in moments)
 
 

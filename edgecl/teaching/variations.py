@@ -9,6 +9,7 @@ from edgecl.audio.clock import SAMPLE_RATE, TICK_SAMPLES
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import TAKE_TICKS, Take
 
+NEAR_MISS_OCTAVES = (0.8, 1.7)
 LATE_SHARE = 0.5
 LEAST_LATE_TICKS = 12  # a shorter sound is heard whole
 
@@ -29,6 +30,14 @@ def shifted(take: Take, octaves: float) -> Take:
     moved = at_speed(take, 2**octaves)
     last = np.argmax(moved.active) + max(TAKE_TICKS, len(take.trimmed()[1]))
     return replace(moved, active=moved.active & (np.arange(len(moved.active)) < last))
+
+
+def near_miss(rng: Rng, take: Take) -> Take:
+    """Return a take so much higher or lower that it is another sound.
+
+    It shows the head where a class ends, far better than a procedural sound can.
+    """
+    return shifted(take, rng.choice([-1, 1]) * rng.uniform(*NEAR_MISS_OCTAVES))
 
 
 def perhaps_late(rng: Rng, take: Take) -> Take:

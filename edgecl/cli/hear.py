@@ -2,6 +2,7 @@
 
 import json
 import signal
+import weakref
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -152,15 +153,22 @@ def localize(
 def _follow(events: "Events", *, microphone: bool) -> None:
     """Run until the input ends or a signal comes. A second signal does not wait."""
 
-    def stop(number: int, _: object) -> None:
+    # Weakly, or the watchers would keep the resampler alive at exit, and soxr would complain.
+    watched = weakref.ref(events)
+
+    def stop() -> None:
+        if alive := watched():
+            alive.stop()
+
+    def on_signal(number: int, _: object) -> None:
         signal.signal(number, signal.default_int_handler)
-        events.stop()
+        stop()
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+        signal.signal(number, on_signal)
     if microphone:
         typer.echo("Listening. Ctrl-C stops.", err=True)
-    when_reader_leaves(events.stop)
+    when_reader_leaves(stop)
     try:
         with events:
             for _ in events:

@@ -10,6 +10,7 @@ from edgecl.model.settings import Use
 from edgecl.teaching.drift import carry_over
 from edgecl.teaching.embedder import Embedder
 from edgecl.teaching.heads import RECIPES, fit_head
+from edgecl.teaching.heap import release_freed_memory
 from edgecl.teaching.memory import without_class
 from edgecl.teaching.seeding import procedural_probes
 
@@ -18,8 +19,10 @@ INT8_PROBES = 200
 
 def refitted(model: Model) -> Model:
     """Return the model with heads fitted to its examples."""
-    uses = model.examples if model.labels else {}
-    heads = {use: fit_head(model.examples[use], len(model.labels), RECIPES[use]) for use in uses}
+    heads = {}
+    for use in model.examples if model.labels else ():
+        release_freed_memory()
+        heads[use] = fit_head(model.examples[use], len(model.labels), RECIPES[use])
     return replace(model, heads=heads)
 
 

@@ -15,8 +15,9 @@ from edgecl.teaching.procedural import Rng
 
 BATCH = 1024
 MOST_PATCHES = 32 * BATCH  # for each layer; more would cost a Pi its memory
-# The seed's kernels have a norm of 1, where SoftHebb's own rate is zero: hence the floor.
-USER_RULE = Rule(sharpness=4.0, rate=0.05, power=0.5, floor=0.2)
+# The seed's kernels have a norm of 1, where SoftHebb's own rate is zero: hence the floor. At six
+# times this rate, `--adapt` cost ESC-50 three points, because old embeddings could not keep up.
+USER_RULE = Rule(sharpness=4.0, rate=0.008, power=0.5, floor=0.2)
 
 
 def layer_patches(

@@ -72,9 +72,10 @@ def scene_takes(scene: Scene, classes: int) -> Iterator[tuple[int, float, Take]]
 
 
 def scene_examples(
-    embedder: Embedder, lesson: LabelledScenes, owners: Sequence[int | None], rng: Rng
+    embedder: Embedder, lesson: LabelledScenes, owners: Sequence[int | None]
 ) -> Examples:
     """Track every scene, and label each track by the reference that it follows."""
+    rng = np.random.default_rng(0)
     kept = embedder.examples([], BACKGROUND, rng)
     for scene in lesson.scenes:
         pending: dict[int, list[Moment]] = {}

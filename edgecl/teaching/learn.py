@@ -19,6 +19,7 @@ from edgecl.model.settings import USES, Settings, Use
 from edgecl.teaching.drift import carry_over
 from edgecl.teaching.editing import refitted
 from edgecl.teaching.embedder import Embedder
+from edgecl.teaching.heap import release_freed_memory
 from edgecl.teaching.kernels import hebbian_pass
 from edgecl.teaching.labelled_scenes import LabelledScenes, scene_examples
 from edgecl.teaching.lesson import Lesson
@@ -49,7 +50,7 @@ def teach(
     lesson = Lesson(recordings, scenes)
     if model is None:
         model = read_model(SEED) if kernels == "hebbian" else _random_seed(tuple(uses))
-    model = replace(model, examples={use: model.examples[use] for use in uses})
+    model = replace(model, examples={use: model.examples[use] for use in uses}, heads={})
     named = _with_labels(model, lesson.labels, task)
     classes: list[str | None] = [*lesson.labels, *[None] * lesson.has_background]
     steps = len(classes) + 2
@@ -57,21 +58,25 @@ def teach(
     first = not model.extractor.branches[0][0].history.intervals and not model.labels
     if kernels == "hebbian" and (first or adapt) and (sample := lesson.sample()):
         model = _adapted(model, sample, plasticity=adapt)
-    embedders = [Embedder(model.extractor, use) for use in uses]
+        release_freed_memory()
     parts: dict[Use, list[Examples]] = {use: [] for use in uses}
-    with ThreadPoolExecutor(len(uses)) as pool:
+    embedders = [Embedder(model.extractor, use) for use in uses]
+    # Tracks take as long as the other uses together. A third thread would only add memory.
+    with ThreadPoolExecutor(1) as pool:
         for done, label in enumerate(classes, 1):
             progress(f"Learning {'the background' if label is None else repr(label)}", done, steps)
             takes, owner = lesson.takes(label), BACKGROUND if label is None else named.index(label)
             rehearsed = partial(_rehearsed, takes=takes, owner=owner, classes=len(named.labels))
-            for use, part in zip(uses, pool.map(rehearsed, embedders), strict=True):
+            beside = pool.map(rehearsed, embedders[:-1])
+            parts[uses[-1]].append(rehearsed(embedders[-1]))
+            for use, part in zip(uses, beside, strict=False):
                 parts[use].append(part)
     if scenes and "track" in uses:
         progress("Following the scenes", steps - 1, steps)
         owners = [named.find(name) for name in scenes.names]
-        parts["track"].append(
-            scene_examples(embedders[uses.index("track")], scenes, owners, np.random.default_rng(0))
-        )
+        parts["track"].append(scene_examples(embedders[uses.index("track")], scenes, owners))
+    del embedders
+    release_freed_memory()
     progress("Fitting the heads", steps - 1, steps)
     examples = {}
     for use in uses:
@@ -86,7 +91,7 @@ def teach(
             np.random.default_rng(zlib.crc32(new.tags.tobytes())),
         )
     extractor = model.extractor
-    del model, old, embedders
+    del model, old
     return refitted(replace(named, extractor=extractor, examples=examples))
 
 

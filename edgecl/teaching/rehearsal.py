@@ -22,7 +22,7 @@ FIRST_TICK = 2  # before this, too little of a sound has been heard to learn fro
 SNR_DB = (5, 55)
 DIRECT_DB = 16  # a take has the echo of one room already
 CLEAN_SHARE = 0.12  # noise gates and virtual cables leave digital silence around a sound
-LANES = 16  # streams that run as one batch
+LANES = 8  # streams that run as one batch
 
 
 @dataclass(frozen=True)

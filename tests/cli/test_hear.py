@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import soundfile
 
 import edgecl
 from tests.rigs.command import Running, run, run_json
@@ -36,6 +37,11 @@ def test_classify_names_an_unreadable_file_and_goes_on(taught_model, tmp_path):
     assert bark == {"file": "./bark.wav", "label": "bark", "score": bark["score"], "known": True}
     assert (drill["file"], drill["known"]) == ("drill.wav", False)
     assert "absent.wav" in done.stderr
+
+
+def test_a_resampled_stream_ends_with_nothing_on_standard_error(taught_model, tmp_path):
+    soundfile.write(tmp_path / "quiet.wav", hissing(np.zeros(16_000)), 16_000)
+    assert run("listen", tmp_path / "quiet.wav", "--model", taught_model).stderr == ""
 
 
 def test_a_file_a_piped_wav_and_raw_samples_give_one_start_and_end_a_sound(taught_model, tmp_path):

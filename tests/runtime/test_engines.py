@@ -135,3 +135,13 @@ def test_diffuse_noise_has_no_source():
         [1, 1 / 3, 1 / 3, 1 / 3]
     )
     assert located(None, 0.01 * audio, all=True) == []
+
+
+@pytest.mark.parametrize("array", ["respeaker-usb", "uma-8"])
+def test_an_array_names_what_was_taught_in_mono(taught_model, array):
+    audio = hissing(np.r_[placed("bark", 130, 0, array), placed("doorbell", -40, 0, array)])
+    events = ends(
+        edgecl.Localizer(taught_model, format=array, rate=RATE, channels=audio.shape[1]), audio
+    )
+    assert [(x.label, x.elevation) for x in events] == [("bark", None), ("doorbell", None)]
+    assert [x.azimuth for x in events] == pytest.approx([130, -40], abs=5)

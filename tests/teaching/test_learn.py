@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from edgecl.model.model import MAX_CLASSES
 from edgecl.runtime.classifier import Classifier
 from edgecl.teaching.editing import forgotten
 from edgecl.teaching.embedder import Embedder
+from edgecl.teaching.kernels import USER_RULE
 from edgecl.teaching.learn import teach
 from edgecl.teaching.memory import MOST_PER_CLASS
 from edgecl.teaching.recordings import Recording
@@ -75,7 +78,8 @@ def test_forgetting_a_sound_is_as_if_it_was_never_taught(first):
     )
 
 
-def test_adapting_carries_stored_embeddings_toward_what_the_audio_would_give(first):
+def test_adapting_carries_stored_embeddings_toward_what_the_audio_would_give(first, monkeypatch):
+    monkeypatch.setattr("edgecl.teaching.kernels.USER_RULE", replace(USER_RULE, rate=0.05))
     adapted = clips_only(first, lesson("alarm", "knock", "whistle", count=8), adapt=True)
     embedder, take = Embedder(adapted.extractor, "clip"), examples("doorbell")[0]
     truth = embedder.embed([embedder.run_clip(take[None])[0]])[0]

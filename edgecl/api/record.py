@@ -58,7 +58,7 @@ def record(
                 guide.say(f"Now make the sound of {label!r}, with a pause after each time.")
             found = None if label is None else collector.count
             left_s = (last - collector.ticks) / TICKS_PER_S
-            guide.meter(level_db(tick - tick.mean()), found, wanted, left_s)
+            guide.meter(level_db(tick), found, wanted, left_s)
             hopeless = collector.dead and collector.ticks >= DEAD_TICKS
             if hopeless or collector.ticks >= last or (wanted and collector.count >= wanted):
                 break

@@ -33,6 +33,8 @@ def open_source(
         if encoding is not None:
             raise EdgeclError("--encoding describes raw PCM. To read standard input, add `-`.")
         return Microphone(device, rate=rate, channels=channels, min_channels=min_channels)
+    if not isinstance(path, str | Path):
+        raise EdgeclError("The input must be a path. For arrays, use `Listener` or `Localizer`.")
     if device is not None:
         raise EdgeclError(f"Both {str(path)!r} and --device were given. Choose one input.")
     if str(path) == "-":

@@ -58,8 +58,9 @@ class MonoEngine:
     def interrupt(self, lost_s: float = 0.0) -> Step:
         if self.runner:
             self.runner.reset()
+        last = self._decider.unconfirmed()
         self._decider.reset()
-        return self._reporter.interrupt(lost_s)
+        return self._reporter.interrupt(lost_s, last)
 
 
 class SpatialEngine:

@@ -77,9 +77,10 @@ class Reporter:
         frames = self._release(keep=OPEN_FRAMES - 1)
         return Step(self.time, level_db, tuple(events), frames, samples)
 
-    def interrupt(self, lost_s: float = 0.0) -> Step:
-        """End every event, release every frame, and skip the audio that was lost."""
-        events = tuple(self._end(key) for key in list(self._open))
+    def interrupt(self, lost_s: float = 0.0, last: Sequence[Sighting] = ()) -> Step:
+        """Start the `last` sounds, end every event, release every frame, and skip lost audio."""
+        events = tuple(event for sighting in last for event in self._follow(sighting))
+        events += tuple(self._end(key) for key in list(self._open))
         frames = self._release(keep=0)
         self._lost_s += lost_s
         return Step(self.time, SILENCE_DB, events, frames)

@@ -46,7 +46,7 @@ class StreamDecider:
     def reset(self) -> None:
         self._open: dict[str, _Sound] = {}
         self._spent: set[str] = set()  # over, though the pooled statistics still remember them
-        self._age, self._leader, self._lead_ticks = 0, -1, 0
+        self._age, self._leader, self._score, self._lead_ticks = 0, -1, 0.0, 0
         self._level_db = DEAD_DB  # the loudest of this stretch
 
     def set_classes(self, labels: Sequence[str], thresholds: FloatArray) -> None:
@@ -79,17 +79,26 @@ class StreamDecider:
             sightings.append(Sighting(label, label, score, level_db, None, sound.age, audible))
         return sightings
 
+    def unconfirmed(self) -> list[Sighting]:
+        """Return the sound that would start if it held on, for when no more audio is coming."""
+        if not self._lead_ticks or (label := self._labels[self._leader]) in {
+            *self._open,
+            *self._spent,
+        }:
+            return []
+        return [Sighting(label, label, self._score, self._level_db, age=self._age)]
+
     def _start(self, scores: FloatArray, gate: Gate) -> None:
         best, caution = int(scores.argmax()), EARLY_CAUTION * math.exp(-self._age / EARLY_TICKS)
         if gate.quiet_ticks == gate.pause_ticks:
-            caution += BACKGROUND_CAUTION
+            caution = max(caution, BACKGROUND_CAUTION)
         passes = (
             float(scores[best]) >= shifted(self._thresholds[best], -caution)
             and self._age >= FIRST_TICK
             and self._level_db > DEAD_DB
         )
         self._lead_ticks = passes * (1 + self._lead_ticks * (best == self._leader))
-        self._leader, label = best, self._labels[best]
+        self._leader, self._score, label = best, float(scores[best]), self._labels[best]
         if self._lead_ticks >= CONFIRM_TICKS and label not in self._spent:
             self._open.setdefault(label, _Sound(self._age, self._level_db))
 

@@ -11,7 +11,7 @@ from edgecl.spatial.directions import normalize
 from edgecl.spatial.mounting import Mounting
 from edgecl.spatial.tracks import Track
 
-FIRST_TICK = 2
+FIRST_TICK = 2  # before this, too little of a sound has been heard
 CONFIRM_TICKS = 2  # in a row, with the same class in the lead
 LINGER_TICKS = 4  # a track is judged up to this long after it was last heard
 RIVAL = 0.6  # in log odds: how far another class must lead to take a track over
@@ -32,6 +32,10 @@ class _Belief:
     lead_ticks: int = 0
     doubted: int = 0
     audible: tuple[bool, ...] = ()
+
+
+def is_judged(track: Track) -> bool:
+    return track.age >= FIRST_TICK and track.silent <= LINGER_TICKS
 
 
 class TrackDecider:
@@ -57,7 +61,7 @@ class TrackDecider:
         """Advance one tick. `scores` has the shape (tracks, classes)."""
         self._beliefs = {track.id: self._beliefs.get(track.id) or _Belief() for track in tracks}
         for track, row in zip(tracks, scores, strict=True):
-            if len(row) and track.age >= FIRST_TICK and track.silent <= LINGER_TICKS:
+            if len(row) and is_judged(track):
                 self._name(self._beliefs[track.id], row)
         sightings = []
         for track, level_db in zip(tracks, levels_db, strict=True):

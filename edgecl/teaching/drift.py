@@ -9,7 +9,7 @@ from edgecl.audio.blocks import as_ticks
 from edgecl.model.examples import Examples
 from edgecl.model.extractor import quantize_rows
 from edgecl.teaching.embedder import Embedder
-from edgecl.teaching.rehearsal import FIRST_TICK, LANES, hear_streams
+from edgecl.teaching.rehearsal import LANES, hear_streams
 from edgecl.teaching.ridge import CHUNK, unit_rows
 
 RIDGE = 0.3
@@ -37,9 +37,7 @@ def _probe(embedder: Embedder, probes: Sequence[FloatArray]) -> FloatArray:
     parts = []
     for start in range(0, len(probes), LANES):
         streams = [as_ticks(probe) for probe in probes[start : start + LANES]]
-        wanted = [
-            np.arange(len(stream)) % PROBE_EVERY == FIRST_TICK % PROBE_EVERY for stream in streams
-        ]
+        wanted = [np.arange(len(stream)) % PROBE_EVERY == 0 for stream in streams]
         parts.append(
             embedder.embed(
                 [output for _, _, output in hear_streams(embedder.run_stream, streams, wanted)]

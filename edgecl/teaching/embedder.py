@@ -20,6 +20,7 @@ from edgecl.teaching.scenes import track_moments
 from edgecl.teaching.variations import near_miss, perhaps_late, shifted
 
 MOMENTS = 6  # that are kept of one playing
+LEAST_RENDITIONS = 16  # with fewer, a single example is not known again in another room
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Plan:
 
     def renditions(self, takes: Sequence[Take], rng: Rng, limit: int) -> Iterator[Take]:
         order = cycle([takes[index] for index in rng.permutation(len(takes))])
-        for _ in range(min(self.each * len(takes), self.most, limit)):
+        for _ in range(min(max(self.each * len(takes), LEAST_RENDITIONS), self.most, limit)):
             yield shifted(next(order), rng.normal(0, rng.choice(self.octaves)))
 
 
@@ -40,6 +41,7 @@ STREAM = Plan(8, 64, (0.09,))
 TRACK = Plan(5, 96, (0.15,))
 # Far from its own speed, background stands in for the real sounds that nobody recorded.
 STREAM_BACKGROUND = Plan(12, 144, (0.09, 0.6, 0.6))
+TRACK_BACKGROUND = Plan(16, 160, (0.02, 0.02, 0.3))  # mostly as it is: it may be a false alarm
 NEAR_MISSES = 12  # of a class, in a stream
 
 
@@ -70,7 +72,7 @@ class Embedder:
         if self.use == "clip":
             yield from clip_moments(self.run_clip, takes, rng)
         elif self.use == "track":
-            played = TRACK.renditions(takes, rng, limit)
+            played = (TRACK_BACKGROUND if background else TRACK).renditions(takes, rng, limit)
             yield from track_moments(self.run_stream, played, rng, moments=MOMENTS)
         elif background:
             played = STREAM_BACKGROUND.renditions(takes, rng, limit)

@@ -66,6 +66,8 @@ def teach(
         for done, label in enumerate(classes, 1):
             progress(f"Learning {'the background' if label is None else repr(label)}", done, steps)
             takes, owner = lesson.takes(label), BACKGROUND if label is None else named.index(label)
+            if label is None:
+                _check_background(takes, model, lesson.labels)
             rehearsed = partial(_rehearsed, takes=takes, owner=owner, classes=len(named.labels))
             beside = pool.map(rehearsed, embedders[:-1])
             parts[uses[-1]].append(rehearsed(embedders[-1]))
@@ -102,6 +104,17 @@ def _rehearsed(embedder: Embedder, takes: Sequence[Take], owner: int, classes: i
     room = BACKGROUND_ROOM if background else class_room(embedder.use, classes)
     moments = embedder.rehearse(takes, rng, background=background, room=room)
     return embedder.examples(moments, owner, rng)
+
+
+def _check_background(takes: Sequence[Take], model: Model, taught: Sequence[str]) -> None:
+    tags = next(iter(model.examples.values())).tags
+    left = set(tags["owner"][~np.isin(tags["take"], [take.id for take in takes])].tolist())
+    left |= {model.find(label) for label in taught}
+    if emptied := [label for index, label in enumerate(model.labels) if index not in left]:
+        raise EdgeclError(
+            f"That background is every example of {emptied[0]!r}, so nothing was changed.\n"
+            "To ignore that sound, remove it with `edgecl forget` first."
+        )
 
 
 def _with_labels(model: Model, labels: Sequence[str], task: str | None) -> Model:

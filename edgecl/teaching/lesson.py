@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+import numpy as np
+
 from edgecl.datasets.labels import clean_label, label_key
 from edgecl.errors import EdgeclError
 from edgecl.teaching.labelled_scenes import LabelledScenes, scene_takes
@@ -15,6 +17,15 @@ MOST_SCENE_TAKES = 24  # these are all held at once
 SAMPLE_TAKES = 96
 
 _log = logging.getLogger(__name__)
+
+
+def _by_chance(take: Take) -> float:
+    return take.id
+
+
+def _by_peak(take: Take) -> float:
+    """Most of a long background is the empty room. What gives false alarms is louder."""
+    return -float(np.ptp(take.samples))
 
 
 class Lesson:
@@ -36,18 +47,24 @@ class Lesson:
         self.has_background = None in self._recordings
 
     def takes(self, label: str | None) -> list[Take]:
-        """Return a class's takes, or for None the background's: a fair sample if there are many."""
+        """Return a class's takes, or for None the background's, up to MOST_TAKES."""
         recordings = self._recordings.get(label, [])
-        takes = heapq.nsmallest(MOST_TAKES, self._found(label), key=lambda take: take.id)
+        name = "the background" if label is None else repr(label)
+        takes = heapq.nsmallest(
+            MOST_TAKES + 1, self._found(label), key=_by_chance if label else _by_peak
+        )
+        if len(takes) > MOST_TAKES:
+            takes.pop()
+            _log.warning(
+                "Using %d of the examples of %s, which is the most for one run.", MOST_TAKES, name
+            )
         problems = [self._problems[id(x)] for x in recordings if id(x) in self._problems]
         if not takes and len(problems) == 1:
             raise problems[0]
         for problem in problems:
             _log.warning("Skipping a recording: %s", problem)
         if not takes:
-            raise EdgeclError(
-                f"No recording of {'the background' if label is None else repr(label)} can be used."
-            )
+            raise EdgeclError(f"No recording of {name} can be used.")
         return list({take.id: take for take in takes}.values())
 
     def sample(self) -> list[Take]:

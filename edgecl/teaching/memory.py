@@ -49,16 +49,13 @@ def merged(old: Examples, new: Examples, room: int, rng: Rng) -> Examples:
 
 
 def _superseded(old: Tags, new: Tags) -> BoolArray:
-    """A take that is taught again replaces its earlier self, also where either is background.
+    """A take that is taught again replaces its earlier self, under whatever name that was.
 
-    But a class never loses its last take.
+    But a class does not lose its last take to another.
     """
-    gone = (old["owner"] == BACKGROUND) & np.isin(old["take"], new["take"])
-    for owner in np.unique(new["owner"]):
-        gone |= (old["owner"] == owner) & np.isin(old["take"], new["take"][new["owner"] == owner])
-    disowned = (old["owner"] >= 0) & np.isin(old["take"], new["take"][new["owner"] == BACKGROUND])
-    survivors = old["owner"][old["positive"] & ~disowned]
-    return gone | (disowned & np.isin(old["owner"], survivors))
+    again = np.isin(old["take"], new["take"]) & (old["owner"] != PROCEDURAL)
+    survivors = np.r_[BACKGROUND, new["owner"], old["owner"][old["positive"] & ~again]]
+    return again & np.isin(old["owner"], survivors)
 
 
 def with_suspects_aside(

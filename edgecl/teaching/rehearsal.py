@@ -10,6 +10,7 @@ from edgecl.arrays import BoolArray, FloatArray
 from edgecl.audio.blocks import as_ticks
 from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.runtime.runners import Runner, StreamRunner
+from edgecl.runtime.track_decisions import FIRST_TICK
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
 from edgecl.teaching.rooms import Room
@@ -18,10 +19,11 @@ from edgecl.teaching.variations import at_speed
 CLIP_SPEEDS = (1.0, 2**0.125, 2**-0.125)
 FRONT = np.array([1.0, 0, 0])
 LEAD_TICKS, TAIL_TICKS = 4, 7  # of noise alone, around a sound in a stream
-FIRST_TICK = 2  # before this, too little of a sound has been heard to learn from
 SNR_DB = (5, 55)
 DIRECT_DB = 16  # a take has the echo of one room already
 CLEAN_SHARE = 0.12  # noise gates and virtual cables leave digital silence around a sound
+DRY_SHARE = 0.7  # of those, how many have no room at all
+ABRUPT_SHARE = 0.2  # a file may begin with its sound
 LANES = 8  # streams that run as one batch
 
 
@@ -93,13 +95,16 @@ def _in_a_room(rng: Rng, take: Take) -> tuple[FloatArray, BoolArray]:
     """Return a stream's ticks, and those at which the take should be recognised."""
     room = Room.random(rng, direct_db=DIRECT_DB)
     wet, active = room.play(rng, take, FRONT, 1)
-    count = (LEAD_TICKS + len(active) + TAIL_TICKS) * TICK_SAMPLES
-    stream = room.noise(rng, 1, count)[0] * noise_level(rng, SNR_DB)
-    span = stream[LEAD_TICKS * TICK_SAMPLES - rng.integers(TICK_SAMPLES // 2) :][: wet.shape[1]]
+    noise = noise_level(rng, SNR_DB)
+    if not noise and rng.random() < DRY_SHARE:
+        wet = take.trimmed()[0][None]
+    lead = int(rng.integers(LEAD_TICKS)) if rng.random() < ABRUPT_SHARE else LEAD_TICKS
+    stream = room.noise(rng, 1, (lead + len(active) + TAIL_TICKS) * TICK_SAMPLES)[0] * noise
+    span = stream[max(lead * TICK_SAMPLES - rng.integers(TICK_SAMPLES // 2), 0) :][: wet.shape[1]]
     span += wet[0, : len(span)]
     audible = np.convolve(active, np.ones(TAIL_TICKS + 1)) > 0
     audible[:FIRST_TICK] = False
-    return as_ticks(stream), np.r_[np.zeros(LEAD_TICKS, bool), audible]
+    return as_ticks(stream), np.r_[np.zeros(lead, bool), audible]
 
 
 def _some(rng: Rng, allowed: BoolArray, count: int) -> BoolArray:

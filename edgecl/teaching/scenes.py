@@ -10,14 +10,14 @@ from edgecl.arrays import BoolArray, FloatArray
 from edgecl.audio.blocks import as_ticks
 from edgecl.audio.clock import TICK_SAMPLES
 from edgecl.runtime.runners import StreamRunner
-from edgecl.runtime.track_decisions import LINGER_TICKS
+from edgecl.runtime.track_decisions import LINGER_TICKS, is_judged
 from edgecl.spatial.ambisonic import Ambisonic
 from edgecl.spatial.directions import to_vector
 from edgecl.spatial.locator import Locator
 from edgecl.spatial.tracks import PATIENCE, Track
 from edgecl.teaching.procedural import Rng
 from edgecl.teaching.recordings import Take
-from edgecl.teaching.rehearsal import FIRST_TICK, Moment, new_rendition, noise_level
+from edgecl.teaching.rehearsal import Moment, new_rendition, noise_level
 from edgecl.teaching.rooms import Room
 from edgecl.teaching.variations import near_miss
 
@@ -56,7 +56,7 @@ def hear_tracks(
             for track, output in zip(
                 tracks, run(audio, [track.id for track in tracks]), strict=True
             ):
-                if track.age >= FIRST_TICK and track.silent <= LINGER_TICKS:
+                if is_judged(track):
                     yield tick, track, output
 
 

@@ -39,11 +39,12 @@ def to_scores(outputs: FloatArray) -> FloatArray:
 def calibrate(held_out: HeldOut, caution: Caution) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Return each class's threshold and recall, and the mean score of [truth, class]."""
     tags, classes = held_out.tags, held_out.outputs.shape[1]
-    keys = tags["rendition"].astype(np.int64) * 2 + tags["positive"]
+    truths = np.where(tags["positive"], tags["owner"], -1)
+    keys = tags["rendition"].astype(np.int64) * (classes + 1) + truths
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     best = np.full((len(first), classes), -np.inf)  # each rendition at its best moment
     np.maximum.at(best, inverse, held_out.outputs)
-    truth = np.where(tags["positive"], tags["owner"], -1)[first]
+    truth = truths[first]
     thresholds, recall, confusion = (
         np.zeros(classes),
         np.full(classes, np.nan),
@@ -51,7 +52,7 @@ def calibrate(held_out: HeldOut, caution: Caution) -> tuple[FloatArray, FloatArr
     )
     for index in range(classes):
         own = best[truth == index]
-        reach = np.quantile(held_out.outputs[truth[inverse] != index, index], REACH_QUANTILE)
+        reach = np.quantile(held_out.outputs[truths != index, index], REACH_QUANTILE)
         thresholds[index] = min(caution.least + caution.share * max(reach, 0), caution.most)
         if len(own):
             confusion[index] = to_scores(own).mean(axis=0)

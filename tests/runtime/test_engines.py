@@ -145,3 +145,10 @@ def test_an_array_names_what_was_taught_in_mono(taught_model, array):
     )
     assert [(x.label, x.elevation) for x in events] == [("bark", None), ("doorbell", None)]
     assert [x.azimuth for x in events] == pytest.approx([130, -40], abs=5)
+
+
+@pytest.mark.parametrize(("lead_s", "length_s"), [(0, 1.3), (0.1, 1.3), (1, 0.6)])
+def test_a_sound_at_the_very_edges_of_the_input_is_reported(taught_model, lead_s, length_s):
+    sound = examples("doorbell")[0][: round(length_s * RATE)]
+    events = heard(taught_model, hissing(np.pad(sound, (round(lead_s * RATE), 0))))
+    assert [event.label for event in events] == ["doorbell"]

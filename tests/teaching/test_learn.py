@@ -120,3 +120,15 @@ def test_too_many_classes_are_refused_before_any_is_read(first, tmp_path):
     recordings = [Recording(str(n), tmp_path / "missing.wav") for n in range(MAX_CLASSES)]
     with pytest.raises(EdgeclError, match=f"at most {MAX_CLASSES}"):
         clips_only(first, recordings)
+
+
+def test_teaching_a_recording_again_moves_it_to_its_new_name(first):
+    model = clips_only(
+        clips_only(first, [Recording("bark", x) for x in examples("alarm")]), lesson("alarm")
+    )
+    np.testing.assert_allclose(scores(model), scores(clips_only(first, lesson("alarm"))), atol=0.02)
+
+
+def test_all_the_examples_of_a_sound_are_refused_as_background(first):
+    with pytest.raises(EdgeclError, match="every example of 'bark'"):
+        clips_only(first, [Recording(None, x) for x in examples("bark")])

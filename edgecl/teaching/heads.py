@@ -24,7 +24,7 @@ class Recipe:
 
 RECIPES: dict[Use, Recipe] = {
     "clip": Recipe(0.5, 0.02, None, 4800, 0.1, Caution(0.2, 0.5, 0.45)),
-    "stream": Recipe(2.0, 0.3, 768, 4800, 1.0, Caution(0.3, 0.5, 0.58)),
+    "stream": Recipe(2.0, 0.3, 768, 4800, 1.0, Caution(0.285, 0.5, 0.58)),
     "track": Recipe(1.0, 0.3, 1280, 6900, 0.5, Caution(0.35, 0.0, 0.35)),
 }
 NEGATIVE_LANDMARKS = 0.35  # their share

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,7 @@ BANDS = 12
 FLOOR_PERCENTILE = 10
 CONTRAST_DB = 8.0  # a recording that varies less than this is one steady sound
 DEPTH_DB = 25.0  # further under the loudest moment lies only the echo
+BACKGROUND_DEPTH_DB = 40.0  # it holds many sounds, near and far
 
 _TAPER = hann(TICK_SAMPLES) ** 0.25  # nearly flat, so that a click counts anywhere in its tick
 _FILTERS = mel_filters(BANDS, TICK_SAMPLES, low_hz=50)
@@ -76,13 +77,13 @@ def above_floor(powers: FloatArray, floor: FloatArray) -> FloatArray:
     return (powers * (powers > floor * 10 ** (CONTRAST_DB / 10))).sum(axis=1)
 
 
-def activity(powers: FloatArray) -> BoolArray:
+def activity(powers: FloatArray, *, depth_db: float = DEPTH_DB) -> BoolArray:
     """Say which ticks hold the sound rather than the room."""
     excess = above_floor(powers, np.percentile(powers, FLOOR_PERCENTILE, axis=0))
     total = powers.sum(axis=1)
     # A steady sound with a faint click in it is still the steady sound.
     heard = excess if excess.max() > 0.5 * np.median(total) else total
-    return heard > heard.max() * 10 ** (-DEPTH_DB / 10)
+    return heard > heard.max() * 10 ** (-depth_db / 10)
 
 
 def make_take(samples: FloatArray, active: BoolArray, recording: int | None = None) -> Take:
@@ -91,7 +92,7 @@ def make_take(samples: FloatArray, active: BoolArray, recording: int | None = No
 
 
 def find_takes(recording: Recording) -> Iterator[Take]:
-    """Yield the examples in a recording of any length. All of a background counts."""
+    """Yield the examples in a recording of any length."""
     source = recording.samples
     blocks: Iterable[FloatArray] = mono_blocks(source) if isinstance(source, Path) else [source]
     identity = None
@@ -100,10 +101,14 @@ def find_takes(recording: Recording) -> Iterator[Take]:
         if is_silent(powers):
             continue
         identity = zlib.crc32(part.tobytes()) if identity is None else identity
-        active = np.ones(len(powers), bool) if recording.label is None else activity(powers)
-        for start, stop in [(0, len(active))] if len(active) <= WHOLE_TICKS else spans(active):
-            excerpt = part[start * TICK_SAMPLES : stop * TICK_SAMPLES]
-            yield make_take(excerpt, active[start:stop], identity)
+        active = activity(powers, depth_db=DEPTH_DB if recording.label else BACKGROUND_DEPTH_DB)
+        whole = len(active) <= WHOLE_TICKS
+        cuts = [(0, active)] if whole else [(a, active[a:b]) for a, b in spans(active)]
+        if recording.label is None and not whole:  # the room between the sounds is background too
+            cuts += [(a, ~active[a:b]) for a, b in islice(spans(~active), 1)]
+        for start, heard in cuts:
+            excerpt = part[start * TICK_SAMPLES : (start + len(heard)) * TICK_SAMPLES]
+            yield make_take(excerpt, heard, identity)
     if identity is None:
         raise EdgeclError(
             f"{recording.name} is silent. Check the microphone's mute and gain, and record again."

@@ -2,7 +2,7 @@
 
     python scripts/build_seed.py [OUT]
 
-It takes a few minutes. Without OUT, it replaces the seed in the package.
+It takes about ten minutes. Without OUT, it replaces the seed in the package.
 """
 
 import argparse

@@ -23,9 +23,9 @@ class Recipe:
 
 
 RECIPES: dict[Use, Recipe] = {
-    "clip": Recipe(0.5, 0.02, None, 4800, 0.1, Caution(0.2, 0.5, 0.45)),
+    "clip": Recipe(1.0, 0.02, None, 4800, 0.1, Caution(0.2, 0.5, 0.45)),
     "stream": Recipe(2.0, 0.3, 768, 4800, 1.0, Caution(0.285, 0.5, 0.58)),
-    "track": Recipe(1.0, 0.3, 1280, 6900, 0.5, Caution(0.35, 0.0, 0.35)),
+    "track": Recipe(1.0, 0.6, 1280, 6900, 0.5, Caution(0.36, 0.0, 0.36)),
 }
 NEGATIVE_LANDMARKS = 0.35  # their share
 SUSPECT_OUTPUT = 0.5  # a negative that a class's head rates above this is that class

@@ -1,6 +1,6 @@
 """Building the model that knows nothing yet, from procedural sounds alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -13,35 +13,36 @@ from edgecl.hebbian.plasticity import train_layer
 from edgecl.hebbian.softhebb import Rule
 from edgecl.hebbian.statistics import KernelHistory
 from edgecl.model.examples import PROCEDURAL
-from edgecl.model.extractor import Extractor, Layer, Projection, quantize_rows
+from edgecl.model.extractor import Extractor, Layer
 from edgecl.model.model import Model
 from edgecl.model.settings import USES, Settings
 from edgecl.runtime.network import build_network
 from edgecl.runtime.runners import Runner
-from edgecl.teaching.embedder import Embedder
+from edgecl.teaching.embedder import STREAM, TRACK, Embedder
 from edgecl.teaching.kernels import layer_patches, whitened_batches, with_layer
 from edgecl.teaching.procedural import Rng, filtered, log_uniform, periodic, procedural_sound
+from edgecl.teaching.projection import fit_projection
 from edgecl.teaching.recordings import Take, activity, band_powers, make_take
 from edgecl.teaching.rehearsal import FRONT, Moment, clip_moments, steady_moments, stream_moments
 from edgecl.teaching.rooms import Room
 from edgecl.teaching.scenes import track_moments
+from edgecl.teaching.variations import perhaps_late, shifted
 
 SEED_RULE = Rule(sharpness=4.0, rate=0.1, power=0.5)
 STARTING_NORM = 3.0
 EPOCHS = 8
 KERNEL_CLIPS = 400
-STEP_HEADROOM = 1.3  # real sounds may exceed anything procedural
-DEVIATION_FLOOR = 0.1  # of the mean deviation: keeps rare statistics from being blown up
 STEADY_EVERY = 8  # one in this many negatives is a room with nothing happening in it
-KNEE = 40  # directions stronger than this many-th are whitened; weaker ones keep their size
+PLAYINGS = 4  # of each sound, in other rooms and at other speeds
 
 
 @dataclass(frozen=True)
 class SeedPlan:
     """Sizes, for clips, streams and tracks in turn."""
 
-    sounds: tuple[int, ...] = (4000, 2000, 1200)
-    dimensions: tuple[int, ...] = (1280, 512, 512)
+    sounds: tuple[int, ...] = (3000, 2000, 1440)
+    dimensions: tuple[int, ...] = (1280, 384, 512)
+    knees: tuple[int, ...] = (400, 250, 15)  # see `fit_projection`
     negatives: tuple[int, ...] = (400, 2000, 1500)
 
 
@@ -92,55 +93,48 @@ def build_seed(settings: Settings, plan: SeedPlan, *, hebbian: bool = True) -> M
         for _ in range(min(KERNEL_CLIPS, plan.sounds[0]))
     ]
     extractor, examples = _learn_layers(settings, clips, rng, hebbian=hebbian), {}
-    for use, sounds, dimensions, negatives in zip(
-        USES, plan.sounds, plan.dimensions, plan.negatives, strict=True
+    for use, sounds, dimensions, knee, negatives in zip(
+        USES, plan.sounds, plan.dimensions, plan.knees, plan.negatives, strict=True
     ):
         if not sounds:
             continue
         moments = list(_procedural_moments(Embedder(extractor, use), sounds, rng))
-        projection = fit_projection(np.array([moment.statistics for moment in moments]), dimensions)
+        projection = fit_projection(
+            np.array([moment.statistics for moment in moments]),
+            np.array([x.take.id if x.positive else x.rendition for x in moments]),
+            dimensions=dimensions,
+            knee=knee,
+        )
         extractor = replace(extractor, projections=extractor.projections | {use: projection})
         kept = [moments[index] for index in rng.permutation(len(moments))[:negatives]]
         examples[use] = Embedder(extractor, use).examples(kept, PROCEDURAL, rng)
     return Model(extractor, examples)
 
 
-def fit_projection(statistics: FloatArray, dimensions: int) -> Projection:
-    """Keep the main directions of standardised statistics, and whiten the strongest.
-
-    Unwhitened, a few directions such as brightness decide every cosine.
-    """
-    mean, deviation = statistics.mean(axis=0), statistics.std(axis=0)
-    deviation += DEVIATION_FLOOR * deviation.mean()
-    rows = (statistics - mean) / deviation
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    variances, axes = (part[..., ::-1][..., :dimensions] for part in np.linalg.eigh(rows.T @ rows))
-    knee = variances[min(KNEE, dimensions // 4)]
-    step = (np.maximum(statistics.max(axis=0), deviation) * STEP_HEADROOM / 255).astype(np.float32)
-    weights, scales = quantize_rows(
-        (axes * np.sqrt(knee / (variances + knee))).T * step / deviation
-    )
-    return Projection(
-        step, weights, scales, (-scales * (weights @ (mean / step))).astype(np.float32)
-    )
-
-
-def _procedural_moments(embedder: Embedder, sounds: int, rng: Rng) -> Iterable[Moment]:
+def _procedural_moments(embedder: Embedder, sounds: int, rng: Rng) -> Iterator[Moment]:
+    """Play each sound several times, so that what varies within one can be measured."""
     for _ in range(0, sounds, batch := min(sounds, 48)):
         takes = [procedural_take(rng) for _ in range(batch)]
-        steady = [steady_take(rng) for _ in range(batch // STEADY_EVERY)]
-        moments: Iterable[Moment]
-        if embedder.use == "clip":
-            recorded = [as_recorded(rng, take) for take in takes] + steady
-            moments = clip_moments(embedder.run_clip, recorded, rng, speeds=[1])
-        elif embedder.use == "stream":
-            moments = chain(
-                stream_moments(embedder.run_stream, takes, rng, moments=3),
-                steady_moments(embedder.run_stream, steady, rng, moments=3),
-            )
-        else:
-            moments = track_moments(embedder.run_stream, takes, rng, moments=5)
-        yield from (replace(x, take=replace(x.take, samples=np.zeros(0))) for x in moments)
+        for _ in range(PLAYINGS):
+            shuffled = [takes[index] for index in rng.permutation(batch)]
+            for moment in _played(embedder, shuffled, rng):
+                yield replace(moment, take=replace(moment.take, samples=np.zeros(0)))
+
+
+def _played(embedder: Embedder, takes: Sequence[Take], rng: Rng) -> Iterable[Moment]:
+    (octaves,) = (STREAM if embedder.use == "stream" else TRACK).octaves
+    takes = [shifted(take, rng.normal(0, octaves)) for take in takes]
+    if embedder.use == "track":
+        return track_moments(embedder.run_stream, takes, rng, moments=5)
+    takes = [perhaps_late(rng, take) for take in takes]
+    steady = [steady_take(rng) for _ in range(len(takes) // STEADY_EVERY)]
+    if embedder.use == "clip":
+        recorded = [as_recorded(rng, take) for take in takes] + steady
+        return clip_moments(embedder.run_clip, recorded, rng, speeds=[1])
+    return chain(
+        stream_moments(embedder.run_stream, takes, rng, moments=3),
+        steady_moments(embedder.run_stream, steady, rng, moments=3),
+    )
 
 
 def _learn_layers(

@@ -18,7 +18,8 @@ RIVAL = 0.6  # in log odds: how far another class must lead to take a track over
 HOLD = 0.6  # how far under its threshold a named sound still counts in a frame
 DOUBT_TICKS = 15  # it ends after this long under that
 UNTAUGHT_TICK = 5  # by now, most taught sounds have their name
-UNTAUGHT_STRENGTH = 6.0  # chance peaks of diffuse noise stay under this
+UNTAUGHT_STRENGTH = 6.0  # most reflections stay under this
+LEADING_STRENGTH = 2.0  # the strongest track is no reflection, and a low tone gathers few votes
 ECHO_SHARE = 0.5  # a track this much weaker than another of its class is a reflection
 MIRROR_COSINE = math.cos(math.radians(15))  # so is any weaker one straight above or below it
 
@@ -36,6 +37,12 @@ class _Belief:
 
 def is_judged(track: Track) -> bool:
     return track.age >= FIRST_TICK and track.silent <= LINGER_TICKS
+
+
+def is_source(track: Track, tracks: Sequence[Track]) -> bool:
+    """Whether a track is strong enough to be reported with no name."""
+    leads = all(track.strength >= other.strength for other in tracks)
+    return track.peak_strength > (LEADING_STRENGTH if leads else UNTAUGHT_STRENGTH)
 
 
 class TrackDecider:
@@ -70,7 +77,7 @@ class TrackDecider:
             if belief.label is None:
                 belief.score = 1 - math.exp(-track.strength / UNTAUGHT_STRENGTH)
                 due = track.age >= UNTAUGHT_TICK and self._untaught
-                belief.reported |= due and track.peak_strength > UNTAUGHT_STRENGTH
+                belief.reported |= due and is_source(track, tracks)
                 counts = True
             else:
                 counts = not belief.doubted and not self._is_echo(track, tracks)

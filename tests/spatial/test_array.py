@@ -10,7 +10,7 @@ import soundfile
 from edgecl.audio.layouts import spatial_layout
 from edgecl.audio.resample import resample
 from edgecl.errors import EdgeclError
-from edgecl.runtime.track_decisions import UNTAUGHT_STRENGTH
+from edgecl.runtime.track_decisions import is_source
 from edgecl.spatial.array import MicrophoneArray
 from edgecl.spatial.directions import angle_deg, normalize
 from edgecl.spatial.locator import Locator
@@ -41,7 +41,7 @@ def follow(samples, microphone):
     for start in range(0, len(samples) - 2399, 2400):
         tracks, steered = locator.tick(samples[start : start + 2400].astype(np.float32))
         audio[start : start + 2400] = steered[0] if tracks else 0
-        for track in filter(lambda x: x.peak_strength > UNTAUGHT_STRENGTH, tracks):
+        for track in [x for x in tracks if is_source(x, tracks)]:
             sums[track.id] = sums.get(track.id, 0) + (1 - INERTIA) * track.weight * track.direction
     return [normalize(total) for total in sums.values()], audio
 

@@ -66,6 +66,10 @@ class Settings:
     floor_rise_db: float = 0.1  # a tick: how fast a lasting sound becomes background
     onset_db: float = 5.0  # over the noise floor, in any eighth of the spectrum
     takeover_db: float = 12.0  # a rise this far over the recent peak is a new sound
+    settled_ticks: int = 50  # a sound that lasts longer is a bed for others
+    settling_db: float = 1.0  # a tick: how fast it then becomes background
+    emergence_db: float = 6.0  # a rise this far over a bed's peak, in any eighth, is a new sound
+    bed_fall_db: float = 0.3  # a tick: how fast those peaks are forgotten
     pause_ticks: int = 12  # a longer silence ends a sound
     memory: float = 0.96  # a tick: what a stream keeps of the sound so far
     track_memory: float = 0.92  # shorter, because one track may pass from sound to sound

@@ -24,15 +24,16 @@ def gate(graph: Graph, power: str, loudest: str, peak: str, settings: Settings) 
     cell = [TICK_SAMPLES // shape.hop, shape.bands // GATE_BANDS]
     levels = graph("AveragePool", power, kernel_shape=cell, strides=cell)
     least = graph("Mul", graph("Max", loudest, peak), GATE_RANGE)
+    before, age = graph.input("countdown", [1, 1, 1]), graph.input("age", [1, 1, 1])
+    settled = graph("Greater", age, float(settings.settled_ticks))
+    sinking = graph("Where", settled, _gain(-settings.settling_db), _gain(-settings.floor_rise_db))
+    raised = graph("Add", levels, least)
     # The floor's inverse is kept, so that a state of zeros means that nothing has been heard.
-    quietness = graph(
-        "Mul", graph.input("quietness", [1, 1, GATE_BANDS]), _gain(-settings.floor_rise_db)
-    )
-    quietness = graph("Max", quietness, graph("Reciprocal", graph("Add", levels, least)))
+    quietness = graph("Mul", graph.input("quietness", [1, 1, GATE_BANDS]), sinking)
+    quietness = graph("Max", quietness, graph("Reciprocal", raised))
     quietness = graph.carry("quietness", graph("Min", quietness, graph("Reciprocal", least)))
     rise = graph("ReduceMax", graph("Mul", levels, quietness), axes=[3])
     audible = graph("Cast", graph("Greater", rise, _gain(settings.onset_db)), to=FLOAT)
-    before = graph.input("countdown", [1, 1, 1])
     countdown = graph(
         "Max", graph("Sub", before, 1.0), graph("Mul", audible, float(settings.pause_ticks))
     )
@@ -40,7 +41,19 @@ def gate(graph: Graph, power: str, loudest: str, peak: str, settings: Settings) 
         "Equal", graph("Sign", before), graph("Sign", graph.carry("countdown", countdown))
     )
     no_takeover = graph("Less", loudest, graph("Mul", peak, _gain(settings.takeover_db)))
-    return graph("Cast", graph("And", unchanged, no_takeover), to=FLOAT)
+    emerges = graph("And", settled, _over_recent_peaks(graph, raised, settings))
+    same = graph("And", graph("And", unchanged, no_takeover), graph("Not", emerges))
+    keep = graph("Cast", same, to=FLOAT)
+    graph.carry("age", graph("Mul", graph("Add", age, graph("Sign", countdown)), keep))
+    return keep
+
+
+def _over_recent_peaks(graph: Graph, levels: str, settings: Settings) -> str:
+    """Return whether any band stands out from a long sound, as a bark does from a washer."""
+    bed = graph("Mul", graph.input("bed", [1, 1, GATE_BANDS]), _gain(-settings.bed_fall_db))
+    graph.carry("bed", graph("Max", bed, levels))
+    rise = graph("ReduceMax", graph("Div", levels, bed), axes=[3])
+    return graph("Greater", rise, _gain(settings.emergence_db))
 
 
 def next_peak(graph: Graph, name: str, loudest: str, keep: Value, settings: Settings) -> str:

@@ -1,6 +1,7 @@
 """From what an engine believes at each tick to events and frames."""
 
 import math
+from collections import deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -10,6 +11,7 @@ import numpy as np
 from edgecl.arrays import FloatArray
 from edgecl.audio.clock import TICKS_PER_S
 from edgecl.runtime.events import Event, Frame, Sound, Step
+from edgecl.runtime.onsets import RECENT_TICKS
 from edgecl.spatial.directions import to_degrees
 
 OPEN_FRAMES = 5  # a frame is final 0.5 s after it began
@@ -35,10 +37,17 @@ class Sighting:
 class _Open:
     start: Event
     onset: int
-    offset: int
+    heard: deque[int]  # the latest ticks in which it was audible
     score: float
     told: FloatArray | None  # the direction last reported
     summed: FloatArray = field(default_factory=lambda: np.zeros(3))
+
+    def give_way(self, onset: int) -> None:
+        """Leave what was heard after `onset` to another sound, which began then."""
+        while self.heard and self.heard[-1] > onset:
+            self.heard.pop()
+            if not self.heard:
+                self.heard.append(onset)
 
 
 def level_db(samples: FloatArray) -> float:
@@ -69,9 +78,13 @@ class Reporter:
         """
         self._ticks += 1
         self._frames.append({})
-        current = {(sighting.key, sighting.label) for sighting in sightings}
-        over = [key for key, sound in self._open.items() if (key, sound.start.label) not in current]
-        events = [self._end(key) for key in over]
+        current, events = {sighting.key: sighting for sighting in sightings}, []
+        for key, sound in list(self._open.items()):
+            if key not in current:
+                events.append(self._end(key))
+            elif current[key].label != sound.start.label:
+                sound.give_way(self._onset(current[key]))
+                events.append(self._end(key))
         for sighting in sightings:
             events += self._follow(sighting)
         frames = self._release(keep=OPEN_FRAMES - 1)
@@ -88,6 +101,9 @@ class Reporter:
     def _seconds(self, ticks: int) -> float:
         return round(ticks / TICKS_PER_S + self._lost_s, 3)
 
+    def _onset(self, sighting: Sighting) -> int:
+        return max(self._ticks - 1 - sighting.age, 0)
+
     def _follow(self, sighting: Sighting) -> list[Event]:
         events, direction = [], sighting.direction
         azimuth, elevation = self._angles(direction)
@@ -96,9 +112,13 @@ class Reporter:
         kind: Literal["start", "update"] = "update" if sound else "start"
         if sound is None:
             self._events += 1
+            if direction is None:  # one signal holds them all
+                for other in self._open.values():
+                    other.give_way(self._onset(sighting))
             start = Event(kind, self.time, self._events, sighting.label, score, azimuth, elevation)
-            onset = max(self._ticks - 1 - sighting.age, 0)
-            sound = self._open[sighting.key] = _Open(start, onset, onset + 1, score, direction)
+            sound = self._open[sighting.key] = _Open(
+                start, self._onset(sighting), deque(maxlen=RECENT_TICKS), score, direction
+            )
             events.append(start)
         elif (
             direction is not None
@@ -116,12 +136,14 @@ class Reporter:
         row = Sound(
             sound.start.id or 0, sighting.label, score, sighting.level_db, azimuth, elevation
         )
+        for tick, audible in enumerate(sighting.audible, self._ticks + 1 - len(sighting.audible)):
+            if audible and not (sound.heard and tick <= sound.heard[-1]):
+                sound.heard.append(tick)
         recent = zip(reversed(self._frames), reversed(sighting.audible), strict=False)
         for back, (frame, audible) in enumerate(recent):
             if not audible:
                 frame.pop(sighting.key, None)
                 continue
-            sound.offset = max(sound.offset, self._ticks - back)
             if back < AIMED_FRAMES or frame.get(sighting.key, row).id != row.id:
                 frame[sighting.key] = row
             frame.setdefault(sighting.key, row)
@@ -138,7 +160,7 @@ class Reporter:
             azimuth=azimuth,
             elevation=elevation,
             onset=self._seconds(sound.onset),
-            offset=self._seconds(sound.offset),
+            offset=self._seconds(max([*sound.heard, sound.onset + 1])),
         )
 
     def _release(self, *, keep: int) -> tuple[Frame, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from edgecl.arrays import FloatArray
 from edgecl.model.head import shifted
+from edgecl.runtime.onsets import LATE_TICKS, RECENT_TICKS, sound_age
 from edgecl.runtime.reporter import Sighting
 
 FIRST_TICK = 3
@@ -15,6 +16,9 @@ EARLY_CAUTION, EARLY_TICKS = 2.0, 8
 BACKGROUND_CAUTION = 1.0  # and so it is for a sound that was there all along, with no onset
 HOLD = 1.5  # how far under its threshold a sound goes on, in log odds
 DOUBT_TICKS = 20  # it ends after this long under that
+COVERED_TICKS = 60  # ... or this long, if it has lasted: another sound may be passing over it
+# A score this far under its recent best means that something else is being heard.
+SLUMP, BEST_FALL = 0.7, 0.04  # in log odds, and that a tick
 STEADY_DB = 5.0  # within this of its own level, a sound goes on though the noise floor caught up
 DEAD_DB = -100.0  # the last bit of 16-bit audio
 
@@ -32,6 +36,9 @@ class Gate:
 class _Sound:
     age: int
     level_db: float
+    earlier: tuple[bool, ...]  # when it was audible before it was named, until that is told
+    best: float = 0.0
+    lasted: int = 0
     doubted: int = 0
     unheard: int = 0
 
@@ -48,6 +55,8 @@ class StreamDecider:
         self._spent: set[str] = set()  # over, though the pooled statistics still remember them
         self._age, self._leader, self._score, self._lead_ticks = 0, -1, 0.0, 0
         self._level_db = DEAD_DB  # the loudest of this stretch
+        self._named = False  # whether any sound has been in it
+        self._rises: tuple[bool, ...] = ()  # which of the latest ticks were above the floor
 
     def set_classes(self, labels: Sequence[str], thresholds: FloatArray) -> None:
         self._labels, self._thresholds = labels, thresholds.tolist()
@@ -58,7 +67,8 @@ class StreamDecider:
     def decide(self, scores: FloatArray, gate: Gate, level_db: float) -> list[Sighting]:
         """Advance one tick. `level_db` leaves out any DC."""
         if gate.fresh:
-            self._age, self._level_db, self._spent = -1, DEAD_DB, set()
+            self._age, self._level_db, self._spent, self._named = -1, DEAD_DB, set(), False
+        self._rises = (*self._rises, not gate.quiet_ticks)[-RECENT_TICKS:]
         self._age, self._level_db = self._age + 1, max(self._level_db, level_db)
         self._spent = {label for label in self._spent if self._holds(label, scores)}
         self._start(scores, gate)
@@ -70,12 +80,15 @@ class StreamDecider:
             heard = not gate.quiet_ticks or level_db > sound.level_db - STEADY_DB
             sound.doubted = 0 if holds else sound.doubted + 1
             sound.unheard = 0 if heard else sound.unheard + 1
-            if sound.doubted > DOUBT_TICKS or sound.unheard >= gate.pause_ticks:
+            patience = COVERED_TICKS if sound.lasted > LATE_TICKS else DOUBT_TICKS
+            if sound.doubted > patience or sound.unheard >= gate.pause_ticks:
                 del self._open[label]
                 self._spent.add(label)
                 continue
             score = float(scores[self._labels.index(label)])
-            audible = (holds and heard,)
+            sound.best = max(score, shifted(sound.best, BEST_FALL))
+            audible = (*sound.earlier, holds and heard and score >= shifted(sound.best, SLUMP))
+            sound.earlier, sound.lasted = (), sound.lasted + audible[-1]
             sightings.append(Sighting(label, label, score, level_db, None, sound.age, audible))
         return sightings
 
@@ -86,7 +99,10 @@ class StreamDecider:
             *self._spent,
         }:
             return []
-        return [Sighting(label, label, self._score, self._level_db, age=self._age)]
+        return [Sighting(label, label, self._score, self._level_db, age=self._sound_age())]
+
+    def _sound_age(self) -> int:
+        return sound_age(self._age, self._rises, first_name=not self._named)
 
     def _start(self, scores: FloatArray, gate: Gate) -> None:
         best, caution = int(scores.argmax()), EARLY_CAUTION * math.exp(-self._age / EARLY_TICKS)
@@ -100,7 +116,10 @@ class StreamDecider:
         self._lead_ticks = passes * (1 + self._lead_ticks * (best == self._leader))
         self._leader, self._score, label = best, float(scores[best]), self._labels[best]
         if self._lead_ticks >= CONFIRM_TICKS and label not in self._spent:
-            self._open.setdefault(label, _Sound(self._age, self._level_db))
+            if label not in self._open:
+                age = self._sound_age()
+                self._open[label] = _Sound(age, self._level_db, self._rises[-1 - age : -1])
+            self._named = True
 
     def _holds(self, label: str, scores: FloatArray) -> bool:
         index = self._labels.index(label)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from edgecl.arrays import FloatArray
 from edgecl.model.head import shifted
+from edgecl.runtime.onsets import RECENT_TICKS, sound_age
 from edgecl.runtime.reporter import OPEN_FRAMES, Sighting
 from edgecl.spatial.directions import normalize
 from edgecl.spatial.mounting import Mounting
@@ -28,6 +29,7 @@ MIRROR_COSINE = math.cos(math.radians(15))  # so is any weaker one straight abov
 class _Belief:
     label: str | None = None
     reported: bool = False
+    names: int = 0  # how many it has had
     score: float = 0.0
     leader: str | None = None
     lead_ticks: int = 0
@@ -73,7 +75,8 @@ class TrackDecider:
         sightings = []
         for track, level_db in zip(tracks, levels_db, strict=True):
             belief = self._beliefs[track.id]
-            belief.audible = (*belief.audible, not track.silent)[-OPEN_FRAMES:]
+            age, was_reported = track.age, belief.reported
+            belief.audible = (*belief.audible, not track.silent)[-RECENT_TICKS:]
             if belief.label is None:
                 belief.score = 1 - math.exp(-track.strength / UNTAUGHT_STRENGTH)
                 due = track.age >= UNTAUGHT_TICK and self._untaught
@@ -84,7 +87,10 @@ class TrackDecider:
                 belief.reported |= counts
             if belief.reported:
                 direction = self._mounting.to_world(track.direction)
-                audible = belief.audible if counts else (False,)
+                audible = belief.audible[-OPEN_FRAMES:] if counts else (False,)
+                if belief.names and not was_reported:
+                    first = belief.names == 1 and belief.label is not None
+                    age = sound_age(age, belief.audible, first_name=first)
                 sightings.append(
                     Sighting(
                         track.id,
@@ -92,7 +98,7 @@ class TrackDecider:
                         belief.score,
                         level_db,
                         direction,
-                        track.age,
+                        age,
                         audible,
                     )
                 )
@@ -112,7 +118,7 @@ class TrackDecider:
         belief.leader = leader
         if belief.lead_ticks >= CONFIRM_TICKS:
             belief.label, belief.score = leader, float(scores[best])
-            belief.reported, belief.doubted = False, 0
+            belief.reported, belief.doubted, belief.names = False, 0, belief.names + 1
         elif belief.doubted > DOUBT_TICKS:
             belief.label, belief.reported, belief.doubted = None, False, 0
 

@@ -14,6 +14,7 @@ CONCENTRATION = 40.0  # of the von Mises-Fisher bump that one vote adds: 9° wid
 VOTERS = 96  # the heaviest cells of a tick; the rest add little but cost
 CLARITY_POWER = 4
 FLOOR_RISE = 1.03  # a tick: a lasting sound sinks into the noise floor at 1.3 dB a second
+FLOOR_TICKS = 60  # ... or all at once, when it has not let up for this long
 FLOOR_DEPTH = 1e-4  # any lower, and it would take minutes to recover from digital silence
 FLOOR_MARGIN = 4.0  # the least power seen lies about this far under the mean of steady noise
 STEADY_WEIGHT = 0.03  # what a clear cell counts even when it is neither new nor rising
@@ -53,6 +54,7 @@ class Ballot:
     def __init__(self) -> None:
         self._points, self._neighbours = _sphere()
         self._floor = np.full(BANDS, np.inf, np.float32)
+        self._levels, self._ticks = np.zeros((FLOOR_TICKS, BANDS), np.float32), 0
         self._recent = np.zeros(BANDS, np.float32)
         self._tally = np.zeros((4, POINTS), np.float32)  # summed directions, then their weight
 
@@ -72,7 +74,9 @@ class Ballot:
     def _weights(self, bearings: Bearings) -> FloatArray:
         power = bearings.power
         level = power.mean(axis=0)
-        self._floor = np.clip(self._floor * FLOOR_RISE, FLOOR_DEPTH * level, level)
+        self._levels[self._ticks % FLOOR_TICKS], self._ticks = level, self._ticks + 1
+        least = np.maximum(FLOOR_DEPTH * level, self._levels.min(axis=0))
+        self._floor = np.clip(self._floor * FLOOR_RISE, least, level)
         before = np.empty_like(power)
         for frame, row in enumerate(power):
             before[frame] = self._recent

@@ -63,6 +63,26 @@ def test_nothing_is_heard_in_silence_noise_or_hum(taught_model, audio):
     assert located(taught_model, plane_wave(audio, unit(30), "ambix")) == []
 
 
+@pytest.mark.parametrize("spatial", [False, True])
+def test_a_sound_close_behind_another_has_its_own_onset(taught_model, spatial):
+    bark, bell = (0.3 * examples(name, 1, seed=2)[0] for name in ("bark", "doorbell"))
+    audio = np.pad(np.r_[bark, np.zeros(RATE // 2), bell], (RATE, 2 * RATE))
+    if spatial:
+        first, second = located(taught_model, hissing(plane_wave(audio, unit(40), "ambix")))
+    else:
+        first, second = heard(taught_model, hissing(audio))
+    assert (first.label, second.label) == ("bark", "doorbell")
+    pause_s = 1 + len(bark) / RATE
+    assert (first.offset, second.onset) == pytest.approx((pause_s, pause_s + 0.5), abs=0.35)
+
+
+def test_a_sound_over_a_fan_that_came_on_earlier_has_its_own_onset(taught_model):
+    audio = np.pad(0.01 * (noise(14, 0.8) + 0.5 * hum(14, 120)), (2 * RATE, 0))
+    audio[11 * RATE : 14 * RATE] += slot("doorbell")
+    (event,) = heard(taught_model, hissing(audio))
+    assert (event.label, event.onset) == ("doorbell", pytest.approx(11.5, abs=0.35))
+
+
 def test_a_steady_sound_is_one_event_for_as_long_as_it_runs(model):
     def pump(seconds, seed):
         beat = 1 + 0.5 * np.sin(2 * np.pi * 7 * np.arange(seconds * RATE) / RATE)

@@ -71,6 +71,7 @@ class Mqtt(Output):
         self._client = _client(tls=address.tls)
         self._client.will_set(self._device.availability_topic, OFFLINE, qos=1, retain=True)
         self._client.on_connect = lambda _, __, ___, reason, ____: self._on_answer(reason)
+        self._client.on_subscribe = lambda *_: self._on_subscribed()
         self._client.on_connect_fail = lambda *_: self._on_failure(sys.exception())
         self._client.on_disconnect = lambda *_: self._on_trouble("closed the connection")
         self._client.on_message = lambda _, __, message: self._on_message(message)
@@ -85,9 +86,8 @@ class Mqtt(Output):
         self._client.connect_async(self._address.host, self._address.port, KEEPALIVE_S)
         self._client.loop_start()
         answered = self._answered.wait(PATIENCE_S)
-        with self._lock:
-            refusal, self._running = self._refusal, True
-        if refusal:
+        self._running = True
+        if refusal := self._refusal:
             self.close()
             raise EdgeclError(f"Cannot use {self._broker}: it {refusal}.")
         if not answered:
@@ -143,6 +143,11 @@ class Mqtt(Output):
             advice = f". Check {USERNAME} and {PASSWORD}" if denied else ""
             self._on_trouble(f"refused the connection ({reason}){advice}", mistake=denied)
             return
+        topics = (BIRTH_TOPIC, self._device.availability_topic, self._device.discovery_filter)
+        self._client.subscribe([(topic, 0) for topic in topics])
+
+    def _on_subscribed(self) -> None:
+        """Only now publish: by this time paho has sent again what the last connection lost."""
         with self._lock:
             if self._closed:
                 self._client.disconnect()
@@ -151,8 +156,6 @@ class Mqtt(Output):
                 print(f"Connected to {self._broker}.", file=sys.stderr, flush=True)
             self._connected, self._warned = True, False
             self._publish_everything()
-        for topic in (BIRTH_TOPIC, self._device.availability_topic, self._device.discovery_filter):
-            self._client.subscribe(topic)
         self._answered.set()
 
     def _on_failure(self, error: BaseException | None) -> None:
@@ -164,14 +167,16 @@ class Mqtt(Output):
             self._on_trouble(f"cannot be reached ({error})")
 
     def _on_trouble(self, what: str, *, mistake: bool = False) -> None:
-        """Warn once an outage. A mistake in the settings that shows at the start is an error."""
-        with self._lock:
-            self._connected = False
-            if mistake and not self._running:
-                self._refusal = what
-            elif not (self._warned or self._closed):
-                warn(f"{self._broker} {what}. Listening goes on while edgecl retries.")
-            self._warned = True
+        """Warn once an outage. A mistake in the settings that shows at the start is an error.
+
+        It takes no lock, because paho may call it while holding the one that `publish` needs.
+        """
+        self._connected = False
+        if mistake:
+            self._refusal = what
+        if (self._running or not mistake) and not (self._warned or self._closed):
+            warn(f"{self._broker} {what}. Listening goes on while edgecl retries.")
+        self._warned = True
         self._answered.set()
 
     def _on_message(self, message: MQTTMessage) -> None:
@@ -181,10 +186,11 @@ class Mqtt(Output):
                     self._publish_everything()
             elif message.topic == self._device.availability_topic:
                 # After a power cut, the last run's will can arrive later than this run's greeting.
-                if message.payload == OFFLINE.encode() and self._device.hearing:
+                late_will = message.payload == OFFLINE.encode() and not message.retain
+                if late_will and self._device.hearing:
                     self._sent[message.topic] = OFFLINE
                     self._publish()
-            elif message.retain and message.topic not in self._sent:
+            elif message.retain and message.topic not in self._device.retained():
                 self._client.publish(message.topic, "", retain=True)  # forgotten since an old run
 
 

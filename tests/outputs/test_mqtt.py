@@ -165,6 +165,24 @@ def test_only_the_latest_events_wait_for_a_broker_that_is_down(idle_broker):
     assert ids == list(range(50, BACKLOG_EVENTS + 50))
 
 
+def test_events_keep_their_order_across_a_lost_connection(broker):
+    with hall(broker) as output:
+        broker.process.send_signal(signal.SIGSTOP)
+        for number in range(40):
+            output.write(step(Event("end", 1.0, number, "dog", 0.9)))
+        with output._lock:  # losing the connection must not wait for it
+            broker.process.kill()
+            wait_until(lambda: not output._connected)
+            broker.stop()
+        for number in range(40, 80):
+            output.write(step(Event("end", 1.0, number, "dog", 0.9)))
+        with output._client._out_message_mutex:  # holds back paho until the watcher is there
+            broker.start()
+            watcher = broker.watch()
+        wait_until(lambda: len(watcher.history(EVENTS)) == 80)
+    assert [json.loads(text)["id"] for text in watcher.history(EVENTS)] == list(range(80))
+
+
 def test_a_frozen_broker_holds_up_neither_detection_nor_the_exit(broker, caplog):
     with hall(broker) as output:
         broker.process.send_signal(signal.SIGSTOP)

@@ -1,11 +1,11 @@
 """Teaching a task, and saving the model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgecl.api.info import ModelInfo, describe
-from edgecl.api.sounds import Sounds, as_mono, each_sound, listed
+from edgecl.api.sounds import Sound, Sounds, as_mono, each_sound, listed
 from edgecl.datasets.dcase import (
     AUDIO_FOLDER,
     LABEL_FOLDER,
@@ -79,7 +79,7 @@ def learn_task(
     scenes = _scenes(source if label is None else None, classes)
     recordings = [] if scenes else list(_recordings(source, label, rate))
     if background is not None and not isinstance(background, bool):
-        recordings = _with_background(recordings, _labelled(None, background, rate))
+        recordings = _with_background(recordings, source, listed(background), rate)
     if not (recordings or scenes or mic):
         raise EdgeclError(
             "There is nothing to learn. Give a folder, files with --label, --mic or --background."
@@ -146,17 +146,32 @@ def _labelled(label: str | None, sounds: Sounds, rate: int | None) -> list[Recor
     return found
 
 
-def _with_background(labelled: list[Recording], background: list[Recording]) -> list[Recording]:
-    """Join the two. Where one's folder lies inside the other's, its files are its own only."""
+def _with_background(
+    labelled: list[Recording],
+    source: Sounds | Mapping[str, Sounds] | None,
+    background: list[Sound],
+    rate: int | None,
+) -> list[Recording]:
+    """Add the background. A file that both reach belongs to the one that names it more closely."""
+    groups = source.values() if isinstance(source, Mapping) else [[] if source is None else source]
+    taught = _paths(sound for group in groups for sound in listed(group))
+    ignored, noise = _paths(background), _labelled(None, background, rate)
 
-    def outside(these: list[Recording], those: list[Recording]) -> list[Recording]:
-        files = {x.samples.resolve() for x in those if isinstance(x.samples, Path)}
-        return [
-            x for x in these if not isinstance(x.samples, Path) or x.samples.resolve() not in files
-        ]
+    def is_background(file: Path) -> bool:
+        folder = next((x for x in file.parents if x in taught or x in ignored), None)
+        by_folder = folder not in taught and not taught.isdisjoint(file.parents)
+        return file in ignored or (by_folder and file not in taught)
 
-    labelled = outside(labelled, background) or labelled
-    return labelled + outside(background, labelled)
+    shared = _paths(x.samples for x in labelled) & _paths(x.samples for x in noise)
+    return [
+        x
+        for x in labelled + noise
+        if not (both := _paths([x.samples]) & shared) or is_background(*both) == (x.label is None)
+    ]
+
+
+def _paths(sounds: Iterable[Sound]) -> set[Path]:
+    return {Path(sound).resolve() for sound in sounds if isinstance(sound, str | Path)}
 
 
 def _scenes(

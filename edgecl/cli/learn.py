@@ -24,12 +24,31 @@ class FreeBackground(TyperCommand):
         while rest and rest[0] != "--":
             if (word := rest.pop(0)) != "--background":
                 marked.append(word)
-            elif paths := list(takewhile(lambda word: not word.startswith("--"), rest)):
+            elif paths := list(takewhile(_is_path, rest)):
                 marked += [word, paths[0], *(f"{TRAILING}={path}" for path in paths[1:])]
                 del rest[: len(paths)]
             else:
                 marked.append(FROM_MICROPHONE)
         return super().parse_args(ctx, marked + rest)
+
+
+def _is_path(word: str) -> bool:
+    return not word.startswith("--") and word != "-h"
+
+
+def _sources_among(trailing: list[Path], background: Path, label: str | None) -> list[Path]:
+    """Of the paths after `--background PATH`, return those to teach, when no others are given."""
+    from edgecl.datasets.recordings import is_audio
+
+    others = [path for path in trailing if not is_audio(path)]
+    if label is None and len(others) <= 1:
+        return others
+    if label is not None and (len(trailing) == 1 or (background.is_dir() and not others)):
+        return trailing
+    raise edgecl.EdgeclError(
+        "It is unclear which of the paths after --background are to be taught.\n"
+        "Put those first, or give each path to ignore its own --background."
+    )
 
 
 def learn_task(
@@ -69,16 +88,12 @@ def learn_task(
 ) -> None:
     """Learn new sounds, more examples, or sounds to ignore."""
     from edgecl.cli.reports import learned_text
-    from edgecl.datasets.recordings import is_audio
     from edgecl.outputs.guide import TerminalGuide
 
-    # `--background noise/*.wav` means them all, unless --label would be left with nothing.
-    label_needs_them = label is not None and not (paths or mic)
-    for path in trailing or ():
-        if is_audio(path) and not label_needs_them:
-            background = [*(background or ()), path]
-        else:
-            paths = [*(paths or ()), path]
+    if background and trailing:
+        sources = [] if paths or mic else _sources_among(trailing, background[-1], label)
+        background += [path for path in trailing if path not in sources]
+        paths = paths or sources
     if bare_background and background:
         raise edgecl.EdgeclError("One --background has no path. Give it one, or leave it out.")
     if mic and label is None and not bare_background and not paths and sys.stdin.isatty():

@@ -66,6 +66,18 @@ def test_saved_clips_teach_more_examples_and_correct_a_false_alarm(model, tmp_pa
     assert score_of_neighbour() < 0.9 * before
 
 
+def test_a_file_that_is_also_in_the_background_goes_with_the_closer_path(tmp_path):
+    write_examples(tmp_path / "all/knock", "knock", 2)
+    write_examples(tmp_path / "all/knock/wrong", "whistle", 1)
+    write_examples(tmp_path / "all/drill", "drill", 1)
+    other = write(tmp_path / "other.wav", examples("knock", 1, seed=5)[0])
+    background = [tmp_path / "all", tmp_path / "all/knock/wrong"]
+    about = edgecl.learn_task(
+        [tmp_path / "all/knock", other], label="knock", background=background
+    ).model
+    assert (counts(about), about.background_examples) == ({"knock": 3}, 2)
+
+
 def test_labelled_scenes_teach_their_classes(tmp_path):
     edgecl.learn_task(write_scenes(tmp_path, train=3))
     path = write(tmp_path / "new.wav", scene(np.random.default_rng(5))[0])

@@ -34,6 +34,18 @@ def test_a_table_with_an_unreadable_file_and_a_list_of_background_files(model, t
     assert (about["sounds"][2]["examples"], about["background_examples"]) == (3, 2)
 
 
+def test_folders_after_background_are_never_taken_for_the_sound(model, tmp_path):
+    knocks = write_examples(tmp_path / "knocks", "knock", 2)
+    for name in ("drill", "whistle"):
+        write_examples(tmp_path / name, name, 1)
+    noise = ("--background", tmp_path / "drill", tmp_path / "whistle")
+    refused = run("learn-task", *noise, *knocks, "--label", "knock", "--model", model, status=1)
+    assert "Put those first" in refused.stderr
+    (learned,) = run_json("learn-task", *knocks, "--label", "knock", *noise, "--model", model)
+    about = learned["model"]
+    assert (about["sounds"][2]["examples"], about["background_examples"]) == (2, 2)
+
+
 def test_a_sound_under_a_second_name_is_said_to_resemble_the_first(model, tmp_path):
     files = write_examples(tmp_path, "bark")
     (learned,) = run_json("learn-task", *files, "--label", "fox", "--model", model)

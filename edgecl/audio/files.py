@@ -18,7 +18,7 @@ from edgecl.errors import EdgeclError
 
 BLOCK_FRAMES = 32_768  # about a second: few calls, little memory
 UNKNOWN_FRAMES = 2**63 - 1  # libsndfile's length of a FLAC that was written to a pipe
-MAX_TAG_BYTES = 4096  # what may follow the last frame of an MP3 or Ogg file
+MAX_TAG_BYTES = 4096  # what may follow the stated end of a file
 
 READABLE_SUFFIXES = frozenset(
     {".wav", ".wave", ".bwf", ".rf64", ".w64", ".amb", ".flac", ".ogg", ".oga", ".opus", ".mp3"}
@@ -43,6 +43,7 @@ class AudioFile(Source):
             try:
                 stream = stack.enter_context(Path(path).open("rb", buffering=0))
                 header = read_wav_header(stream.read) if stream.read(4) in WAV_MAGIC else None
+                data_start = stream.tell()
                 stream.seek(0)
                 self._sound = stack.enter_context(_ForwardFile(stream.fileno(), closefd=False))
             except OSError as error:
@@ -52,14 +53,16 @@ class AudioFile(Source):
             self.rate, self.channels = self._sound.samplerate, self._sound.channels
             check_rate(self.rate, name=repr(self.name))
             check_channels(self.channels, name=repr(self.name))
-            if not self._sound.frames:
+            frames, size = self._sound.frames, os.fstat(stream.fileno()).st_size
+            if not frames or (header and size - header.end(data_start, frames) > MAX_TAG_BYTES):
                 raise EdgeclError(
-                    f"{self.name!r} says that it has no samples. If the recorder was cut off "
-                    f"before it finished the file, rescue it with:\n"
+                    f"{self.name!r} says that it has {'fewer' if frames else 'no'} samples"
+                    f"{' than it holds' if frames else ''}. If the recorder was cut off before it "
+                    f"finished the file, rescue it with:\n"
                     f"{_conversion(Path(path), options='-ignore_length 1 ')}"
                 )
             self._open, self._stream = stack.pop_all(), stream
-        self.frames: int = self._sound.frames
+        self.frames: int = frames
         by_suffix = "fuma" if Path(path).suffix.lower() == ".amb" else None
         # An editor keeps the tags when it exports fewer channels.
         self.declared = ((header and header.declared) or by_suffix) if self.channels > 2 else None
@@ -118,6 +121,11 @@ def duration_s(path: str | Path) -> float:
         return (sum(map(len, file)) if file.frames == UNKNOWN_FRAMES else file.frames) / file.rate
 
 
+def converted_path(path: Path) -> Path:
+    """Return where the command in a message puts its readable copy of `path`."""
+    return path.with_suffix(".wav" if path.suffix.lower() in FFMPEG_SUFFIXES else ".converted.wav")
+
+
 def _undecodable(path: Path) -> str:
     if not path.stat().st_size:
         return f"{str(path)!r} is empty. Record or copy it again."
@@ -134,7 +142,7 @@ def _undecodable(path: Path) -> str:
 def _conversion(path: Path, *, options: str = "") -> str:
     """Return a command to paste. Absolute paths keep ffmpeg from seeing an option or a URL."""
     source = path.absolute()
-    target = source.with_suffix(".converted.wav" if source.suffix.lower() == ".wav" else ".wav")
+    target = converted_path(source)
     return f"  ffmpeg {options}-i {_shell_word(str(source))} {_shell_word(str(target))}"
 
 

@@ -22,17 +22,22 @@ class WavHeader:
     sample_bytes: int
     data_bytes: int
     declared: str | None
+    riff_bytes: int
+
+    def end(self, data_start: int, frames: int) -> int:
+        """Return the length of a file that holds only `frames` and the chunks that it counts."""
+        return max(8 + self.riff_bytes, data_start + frames * self.channels * self.sample_bytes)
 
 
 def read_wav_header(read: Callable[[int], bytes]) -> WavHeader | None:
     """Read from just after the four magic bytes up to the first sample. None if it is damaged."""
-    read(8)
+    riff_bytes = int.from_bytes(read(8)[:4], "little")
     chunks: dict[bytes, bytes] = {}
     seen = 0
     while len(start := read(8)) == 8:
         tag, size = struct.unpack("<4sI", start)
         if tag == b"data":
-            return _header(chunks.get(b"fmt ", b""), chunks.get(b"bext", b""), size)
+            return _header(chunks.get(b"fmt ", b""), chunks.get(b"bext", b""), size, riff_bytes)
         seen += 8 + size
         if seen > MAX_HEADER_BYTES or not tag.strip(b"\0"):
             break
@@ -40,14 +45,15 @@ def read_wav_header(read: Callable[[int], bytes]) -> WavHeader | None:
     return None
 
 
-def _header(fmt: bytes, bext: bytes, data_bytes: int) -> WavHeader | None:
+def _header(fmt: bytes, bext: bytes, data_bytes: int, riff_bytes: int) -> WavHeader | None:
     if len(fmt) < 16:
         return None
     code, channels, rate, _, frame_bytes = struct.unpack_from("<HHIIH", fmt)
     if code == EXTENSIBLE:
         code = int.from_bytes(fmt[24:26], "little")
     declared = "fuma" if fmt[26:40] == B_FORMAT_GUID else _zoom_format(bext.decode("latin-1"))
-    return WavHeader(code, channels, rate, frame_bytes // max(channels, 1), data_bytes, declared)
+    sample_bytes = frame_bytes // max(channels, 1)
+    return WavHeader(code, channels, rate, sample_bytes, data_bytes, declared, riff_bytes)
 
 
 def _zoom_format(bext: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from edgecl.audio.files import FFMPEG_SUFFIXES, READABLE_SUFFIXES
+from edgecl.audio.files import FFMPEG_SUFFIXES, READABLE_SUFFIXES, converted_path
 from edgecl.datasets.folder_names import UNTAUGHT_FOLDER, folder_label
 from edgecl.datasets.labels import clean_label, label_key
 from edgecl.datasets.text_table import read_rows
@@ -120,10 +120,9 @@ def _audio_below(folder: Path, seen: set[Path]) -> list[Path]:
     entries = _visible(folder)
     names = {entry.name for entry in entries}
     for entry in entries:
-        converted = entry.suffix.lower() in FFMPEG_SUFFIXES and f"{entry.stem}.wav" in names
         if os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             files += _audio_below(entry, seen)
-        elif is_audio(entry) and not converted:
+        elif is_audio(entry) and converted_path(entry).name not in names:
             files.append(entry)
     return files
 

@@ -94,6 +94,15 @@ def test_a_recording_whose_header_was_never_finished(tmp_path):
         read_mono(tmp_path / "a.wav")
 
 
+def test_a_recording_whose_header_was_last_updated_halfway(tmp_path):
+    whole, half = (wav(chord(24_000)[:length, None]) for length in (12_000, 6_000))
+    (tmp_path / "a.wav").write_bytes(half[:44] + whole[44:])
+    with pytest.raises(EdgeclError, match=r"(?s)fewer samples.*ffmpeg -ignore_length 1 -i"):
+        read_mono(tmp_path / "a.wav")
+    (tmp_path / "a.wav").write_bytes(wav(chord(24_000)[:, None], after=chunk(b"id3 ", bytes(9999))))
+    assert len(read_mono(tmp_path / "a.wav")) == 12_000
+
+
 def tracks(*names):
     return "".join(f"zTRK{number}={name}\r\n" for number, name in enumerate(names, 1))
 

@@ -30,9 +30,9 @@ def test_class_folders_as_people_keep_them(tmp_path, caplog):
 
 
 def test_files_and_folders_under_one_label_count_once(tmp_path):
-    make(tmp_path, "a/1.wav", "a/1.m4a", "odd.name")
+    make(tmp_path, "a/1.wav", "a/1.m4a", "a/2.wav", "a/2.converted.wav", "odd.name")
     files = found(tmp_path, "a", "a/1.wav", "odd.name", label=" bell")
-    assert files == [("a/1.wav", "bell"), ("odd.name", "bell")]
+    assert files == [(name, "bell") for name in ("a/1.wav", "a/2.converted.wav", "odd.name")]
 
 
 @pytest.mark.parametrize(

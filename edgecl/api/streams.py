@@ -68,7 +68,10 @@ class Stream:
         if not 0 <= lost_s < math.inf:
             raise EdgeclError(f"lost_s is {lost_s}, but must be zero or more seconds.")
         steps = [self._tick(tick) for tick in self._buffer.push(self._resampler.flush())]
-        return [*steps, self._engine.interrupt(lost_s + self._buffer.discard() / SAMPLE_RATE)]
+        steps.append(self._engine.interrupt(lost_s))
+        if rest := self._buffer.discard():  # less than a tick, which only moves the clock on
+            steps.append(self._engine.interrupt(rest / SAMPLE_RATE))
+        return steps
 
     def _tick(self, samples: FloatArray) -> Step:
         self._ticks += 1

@@ -58,7 +58,8 @@ class MonoEngine:
     def interrupt(self, lost_s: float = 0.0) -> Step:
         if self.runner:
             self.runner.reset()
-        last = self._decider.unconfirmed()
+        # Where the input stops, a sound cannot wait to be confirmed. After a mere gap it can.
+        last = [] if lost_s else self._decider.unconfirmed()
         self._decider.reset()
         return self._reporter.interrupt(lost_s, last)
 

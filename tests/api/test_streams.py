@@ -63,6 +63,15 @@ def test_an_interruption_ends_events_and_moves_the_clock(taught_model):
     assert listener.push(audio)[0].time == pytest.approx(100 + start.time)
 
 
+def test_a_gap_does_not_cut_short_the_confirmation_of_a_sound(taught_model):
+    audio = sequence("doorbell")
+    start = heard(edgecl.Listener(taught_model, rate=RATE), [audio])[0]
+    cut = audio[: round((start.time - 0.05) * RATE)]
+    for lost_s, kinds in ((0, ["start", "end"]), (0.05, [])):
+        listener = edgecl.Listener(taught_model, rate=RATE)
+        assert [x.type for x in listener.push(cut) + listener.interrupt(lost_s)] == kinds
+
+
 def test_sensitivity_shifts_the_thresholds(taught_model):
     def labels(sensitivity):
         listener = edgecl.Listener(taught_model, rate=RATE, sensitivity=sensitivity)

@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 import soxr
 
+import edgecl
 from edgecl.audio.clock import SAMPLE_RATE
 from edgecl.audio.microphone import RETRY_S
 from firmware_sim import device
@@ -51,8 +52,8 @@ def simulate(scenario: Scenario, scene: Scene) -> Run:
                 run.teachings.append(_teach(scenario, scene, span_s[0], model))
             if run.teachings and run.teachings[-1].model_survived is False:
                 break
-            if model.exists():
-                with blaming("model"):
+            with blaming("model"):
+                if model.exists() and edgecl.info(model).labels:
                     listening = device.in_process(
                         device.listen,
                         wav,
@@ -62,7 +63,7 @@ def simulate(scenario: Scenario, scene: Scene) -> Run:
                         format=scenario.microphone.format,
                         board=scenario.board,
                     )
-                run.listenings.append(listening)
+                    run.listenings.append(listening)
     return run
 
 

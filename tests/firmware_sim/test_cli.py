@@ -39,6 +39,17 @@ def test_faults_take_the_audio_that_they_say(tmp_path, taught_model):
     assert (tmp_path / "scenes/foa_dev/dev-test/faults_0.wav").is_file()
 
 
+def test_a_device_that_knows_only_the_background_does_not_listen_yet(tmp_path):
+    (scenario := tmp_path / "early.toml").write_text(
+        "seconds = 2\nroom = {size_m = [5, 4, 3], rt60_s = 0}\n"
+        'microphone = {format = "mono", position_m = [2, 2, 1]}\n'
+        'teach = [{at_s = 0, sound = "drill", background = true, examples = 1}]\n'
+    )
+    run = simulate(scenario, "--json")
+    assert run.returncode == 0, run.stderr
+    assert [task["labels"] for task in json.loads(run.stdout)["teaching"]] == [[]]
+
+
 def test_a_board_that_cannot_keep_up_exits_1_and_a_mistake_exits_2(tmp_path, taught_model):
     scenario = tmp_path / "slow.toml"
     scenario.write_text(

@@ -21,6 +21,7 @@ from edgecl.errors import EdgeclError
 
 REPLY_PATIENCE_S = 15  # a small board probes its sound cards for a few seconds
 STALL_S = 2  # forty blocks overdue
+SOURCE_VARIABLES = ("PULSE_SOURCE", "PIPEWIRE_NODE")  # each server's ALSA plugin reads its own
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class Connection:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # ALSA complains at length about devices that nobody wants
-            env={**os.environ, "PULSE_SOURCE": server_source.name} if server_source else None,
+            env=os.environ | dict.fromkeys(SOURCE_VARIABLES, server_source.name)
+            if server_source
+            else None,
         )
         assert self._process.stdin and self._process.stdout  # noqa: PT018
         self._requests = self._process.stdin

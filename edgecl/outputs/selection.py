@@ -63,6 +63,12 @@ def open_outputs(
         Path(path).resolve() for path in (classes, reference) if path
     ]:
         raise EdgeclError("--dcase names a file that is also an input. Choose another name.")
+    if dcase and Path(dcase).is_file() and Path(dcase).suffix.lower() != ".csv":
+        raise EdgeclError(
+            f"--dcase would overwrite {str(dcase)!r}. Give it the name of a .csv file to write."
+        )
+    if clip_limit_mb is not None and not save_clips:
+        raise EdgeclError("--clip-limit-mb limits saved clips. Add --save-clips DIR.")
     names = read_classes(classes) if classes else []
     chosen: list[Output] = []
     if plot:

@@ -32,10 +32,10 @@ def display_name(label: str | None) -> str:
 
 
 def describe(event: Event) -> str:
-    """Return an event's line. A live event is stamped with the local time of day."""
+    """Return an event's line. A live event also has the local time of day."""
     when = f"{event.time:7.1f} s"
     if event.utc is not None:
-        when = f"{datetime.fromisoformat(event.utc).astimezone():%H:%M:%S}"
+        when = f"{datetime.fromisoformat(event.utc).astimezone():%H:%M:%S} {when}"
     if event.type == "status":
         return f"{when}  {printable(' '.join(f'{event.status}: {event.message}'.split()))}"
     parts = [when, f"{VERBS[event.type]:5}", f"{display_name(event.label):14}"]

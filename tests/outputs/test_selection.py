@@ -44,6 +44,7 @@ def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys,
         ({"dcase": "old.csv"}, "Add --classes"),
         ({"reference": "old.csv", "classes": "classes.txt"}, "Add --plot"),
         ({"dcase": "old.csv", "classes": "classes.txt", "plot": "a.doc"}, r"\.png"),
+        ({"dcase": "scene.wav", "classes": "classes.txt"}, "would overwrite"),
         ({"plot": "old.csv/a.png"}, "Cannot write"),
         (
             {"dcase": "old.csv", "reference": "old.csv", "classes": "classes.txt", "plot": "a.png"},
@@ -54,6 +55,7 @@ def test_every_chosen_output_gets_the_steps_and_the_new_labels(tmp_path, capsys,
 def test_a_mistake_in_the_options_is_named_and_costs_no_file(tmp_path, options, message):
     (tmp_path / "classes.txt").write_text("dog\n")
     (tmp_path / "old.csv").write_text("2,0,0,40,0\n")
+    (tmp_path / "scene.wav").write_bytes(b"RIFF")
     paths = {option: tmp_path / name for option, name in options.items()}
     with pytest.raises(EdgeclError, match=message), open_outputs(["dog"], **paths):
         pass

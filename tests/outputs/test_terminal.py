@@ -19,7 +19,7 @@ def test_the_log_says_what_where_and_for_how_long(capsys):
 
 def test_a_live_event_shows_the_time_of_day():
     event = Event("status", 9.0, status="gap", message="Lost\n2 s", utc="2026-03-01T10:20:30.500Z")
-    assert describe(event).endswith(":30  gap: Lost 2 s")
+    assert describe(event).endswith(":30     9.0 s  gap: Lost 2 s")
 
 
 @pytest.mark.parametrize("view", [EventLog, Compass])

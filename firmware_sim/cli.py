@@ -1,6 +1,5 @@
 """The `edgecl-sim` command."""
 
-import io
 import json
 import sys
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from edgecl.cli.messages import show_error
+from edgecl.cli.stdout import prepare_output
 from edgecl.errors import EdgeclError, require_extra
 
 FAILED, MISTAKE = 1, 2
@@ -24,7 +24,7 @@ class Split(StrEnum):
     test = "test"
 
 
-@app.command(no_args_is_help=True)
+@app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
 def simulate_device(
     scenario: Annotated[str, typer.Argument(help="A TOML file, or home, workshop or robot.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
@@ -66,8 +66,7 @@ def simulate_device(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a label's letters
+    prepare_output()
     try:
         app()
     except EdgeclError as error:

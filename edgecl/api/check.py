@@ -6,7 +6,8 @@ from pathlib import Path
 from edgecl.arrays import FloatArray
 from edgecl.audio.layouts import required_channels, spatial_layout
 from edgecl.audio.resample import Resampler
-from edgecl.audio.sources import Notice, Source, open_source
+from edgecl.audio.source import Source, blocks_only
+from edgecl.audio.sources import open_source
 from edgecl.errors import EdgeclError
 from edgecl.spatial.claps import ClapFinder
 from edgecl.spatial.diagnosis import PLACES, ClapLocator, Diagnosis, diagnose
@@ -84,9 +85,6 @@ def _recorded(audio: Source) -> list[FloatArray]:
 def _listen(audio: Source) -> Iterator[tuple[float, list[FloatArray]]]:
     """Yield each block's length in seconds, and the claps that it completed."""
     resampler, finder = Resampler(audio.rate, audio.channels), ClapFinder(audio.channels)
-    for item in audio:
-        if not isinstance(item, Notice):
-            yield len(item) / audio.rate, finder.push(resampler.push(item))
-        elif item.status in ("disconnected", "stalled"):
-            raise EdgeclError(f"{audio.name!r} stopped sending audio. Check its cable.")
+    for block in blocks_only(audio):
+        yield len(block) / audio.rate, finder.push(resampler.push(block))
     yield 0, finder.flush()

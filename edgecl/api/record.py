@@ -11,7 +11,8 @@ from edgecl.audio.blocks import TickBuffer
 from edgecl.audio.clock import TICKS_PER_S
 from edgecl.audio.layouts import mono_layout, required_channels
 from edgecl.audio.resample import Resampler
-from edgecl.audio.sources import Notice, Source, open_source
+from edgecl.audio.source import Source, blocks_only
+from edgecl.audio.sources import open_source
 from edgecl.errors import EdgeclError
 from edgecl.outputs.guide import Guide
 from edgecl.runtime.reporter import level_db
@@ -88,15 +89,8 @@ def _ticks(source: Source, format: str | Path | None) -> Iterator[FloatArray]:
         format, channels=source.channels, declared=source.declared, name=source.name
     )
     resampler, buffer, warned = Resampler(source.rate), TickBuffer(), False
-    for item in source:
-        if isinstance(item, Notice):
-            if item.status in ("disconnected", "stalled"):
-                raise EdgeclError(
-                    f"{source.name!r} stopped sending audio, so nothing was learned. "
-                    "Check its cable."
-                )
-            continue
-        if not warned and np.abs(item - item.mean(axis=0)).max(initial=0) >= CLIPPED:
+    for block in blocks_only(source):
+        if not warned and np.abs(block - block.mean(axis=0)).max(initial=0) >= CLIPPED:
             warned = True
             _log.warning("The microphone is clipping. Lower its gain or move away.")
-        yield from buffer.push(resampler.push(layout.apply(item)))[..., 0]
+        yield from buffer.push(resampler.push(layout.apply(block)))[..., 0]

@@ -41,7 +41,6 @@ class Layout:
 
     name: str
     kind: Literal["mono", "ambisonic", "array"]
-    min_channels: int
     apply: Callable[[FloatArray], FloatArray]
     positions_m: FloatArray | None = None  # shape (microphones, 3), for arrays
 
@@ -77,11 +76,12 @@ def spatial_layout(
         )
     needed = _needed_channels(geometry)
     if channels < needed:
-        advice = geometry.advice if geometry else ""
+        advice = (geometry and geometry.advice) or "Check --format and the input"
+        if geometry and channels == len(geometry.positions_mm):
+            advice = "If these are its raw microphones alone, describe them in a geometry file"
         raise EdgeclError(
             f"{name!r} offers {count_channels(channels)}, but {key} needs {needed}.\n"
-            f"{advice or 'Check --format and the input'}, "
-            "or run `edgecl listen` to detect without direction."
+            f"{advice}, or run `edgecl listen` to detect without direction."
         )
     if geometry is None:
         if key == "fuma" and channels in FUMA_WITHOUT_HEIGHT:
@@ -90,7 +90,7 @@ def spatial_layout(
                 "Export it as four channels, W, X, Y and a silent Z."
             )
         matrix = TO_AMBIX[key].astype(np.float32)
-        return Layout(key, "ambisonic", needed, lambda block: block[:, :4] @ matrix)
+        return Layout(key, "ambisonic", lambda block: block[:, :4] @ matrix)
     if geometry.channels is None and channels > needed:
         raise EdgeclError(
             f"{name!r} has {channels} channels, but {key} describes {needed}.\n"
@@ -99,7 +99,7 @@ def spatial_layout(
         )
     raw = list(geometry.channels or range(needed))
     positions_m = np.array(geometry.positions_mm) / 1000
-    return Layout(key, "array", needed, lambda block: block[:, raw], positions_m)
+    return Layout(key, "array", lambda block: block[:, raw], positions_m)
 
 
 def mono_layout(
@@ -112,9 +112,9 @@ def mono_layout(
     """Return the layout for one signal: W, an array's first raw microphone, or a safe downmix."""
     if format is not None or declared_mix(declared, channels):
         full = spatial_layout(format, channels=channels, declared=declared, name=name)
-        return Layout(full.name, "mono", full.min_channels, lambda block: full.apply(block)[:, :1])
+        return Layout(full.name, "mono", lambda block: full.apply(block)[:, :1])
     check_channels(channels, name=repr(name))
-    return Layout("mono", "mono", 1, Downmix(channels) if channels > 1 else lambda block: block)
+    return Layout("mono", "mono", Downmix(channels) if channels > 1 else lambda block: block)
 
 
 def declared_mix(declared: str | None, channels: int) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from edgecl.arrays import FloatArray
+from edgecl.errors import EdgeclError
 
 DEAD_AFTER_S = 3  # any working microphone hisses; this leaves room for a slow start
 
@@ -45,6 +46,15 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def blocks_only(source: Source) -> Iterator[FloatArray]:
+    """Yield the audio, for a short job that cannot wait for a lost device to come back."""
+    for item in source:
+        if not isinstance(item, Notice):
+            yield item
+        elif item.status in ("disconnected", "stalled"):
+            raise EdgeclError(f"{source.name!r} stopped sending audio. Check its cable.")
 
 
 def watch_for_dead_input(

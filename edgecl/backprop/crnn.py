@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from edgecl.errors import EdgeclError
+from edgecl.outputs.output import write_whole
 from edgecl.runtime.crnn import BANDS, FEATURES, FRAMES_PER_TICK, KIND
 
 KERNELS = 64
@@ -76,9 +77,7 @@ class Crnn(nn.Module):
 
     def save(self, path: Path) -> None:
         about = {"kind": KIND, "labels": json.dumps(self.labels), "stages": json.dumps(self.stages)}
-        partial = path.with_name(path.name + ".part")
-        partial.write_bytes(safetensors.torch.save(self.state_dict(), about))
-        partial.replace(path)
+        write_whole(path, safetensors.torch.save(self.state_dict(), about))
 
 
 def load_crnn(path: Path) -> Crnn:

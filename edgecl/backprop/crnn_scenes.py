@@ -15,6 +15,7 @@ from edgecl.audio.resample import Resampler
 from edgecl.backprop.crnn_graph import front_end_graph
 from edgecl.datasets.dcase import Scene, read_labels
 from edgecl.datasets.fingerprint import files_fingerprint
+from edgecl.outputs.output import replacing
 from edgecl.runtime.crnn import BANDS, CHANNELS, FEATURES, FRAMES_PER_TICK, HOP, WINDOW_TICKS
 from edgecl.runtime.session import open_session
 
@@ -33,13 +34,11 @@ class SceneSet:
         missing = [pair for pair in zip(scenes, self._files, strict=True) if not pair[1].exists()]
         if missing:
             progress(f"Computing the features of {len(missing)} scenes")
-            cache.mkdir(parents=True, exist_ok=True)
             session = open_session(front_end_graph())
         for scene, path in missing:
-            with path.with_suffix(".part").open("wb") as file:
+            with replacing(path) as partial, partial.open("wb") as file:
                 for audio in _whole_ticks(scene.audio):
                     file.write(session.run(None, {"audio": audio})[0].astype(np.float16).tobytes())
-            path.with_suffix(".part").replace(path)
         self.ticks = [path.stat().st_size // TICK.itemsize for path in self._files]
         self._bounds = np.cumsum([0] + [-(-ticks // WINDOW_TICKS) for ticks in self.ticks])
 

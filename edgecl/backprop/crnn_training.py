@@ -19,6 +19,7 @@ from edgecl.backprop.crnn_scenes import SceneSet
 from edgecl.datasets.dcase import Labels, read_labels
 from edgecl.errors import EdgeclError
 from edgecl.evaluation.metrics.seld import Scores, score_classes, tally
+from edgecl.outputs.output import replacing
 from edgecl.runtime.crnn import ACTIVE_LENGTH, WINDOW_TICKS
 from edgecl.spatial.directions import normalize
 
@@ -98,8 +99,8 @@ def train_stage(
             state |= {"rank": rank, "best": copy.deepcopy(network.state_dict()), "chosen": epoch}
         state |= {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
         state |= {"epoch": epoch, "cpu_s": time.process_time() - started}
-        torch.save(state, checkpoint.with_suffix(".part"))
-        checkpoint.with_suffix(".part").replace(checkpoint)
+        with replacing(checkpoint) as partial, partial.open("wb") as file:
+            torch.save(state, file)
         progress(
             f"Epoch {epoch}/{recipe.epochs}: loss {total:.4f}; validation ER {scores.er:.2f}, "
             f"F {100 * scores.f:.1f}, LE {scores.le:.1f}, LR {100 * scores.lr:.1f}"

@@ -1,6 +1,5 @@
 """The entry point: the table of commands, and errors as messages."""
 
-import io
 import os
 import signal
 import sys
@@ -20,13 +19,14 @@ from edgecl.cli import (
     manage,
 )
 from edgecl.cli.messages import show_error, show_messages
-from edgecl.cli.stdout import discard_output
+from edgecl.cli.stdout import discard_output, prepare_output
 from edgecl.errors import EdgeclError
 
 app = typer.Typer(
     help="Teach a device a sound in seconds. It says what it hears and where.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
@@ -54,9 +54,7 @@ def main() -> None:
     # Between calls, OpenBLAS's threads would spin for 2^26 cycles: most of the time between ticks.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, as Ctrl-C does
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A locale may lack a label's letters.
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    prepare_output()
     show_messages()
     try:
         app()  # Typer itself ends quietly on Ctrl-C and on a closed pipe

@@ -1,5 +1,6 @@
-"""Standard output that nobody reads any more."""
+"""Standard output, also when nobody reads it any more."""
 
+import io
 import os
 import select
 import stat
@@ -21,6 +22,12 @@ def when_reader_leaves(then: Callable[[], None]) -> None:
     with suppress(OSError, AttributeError):  # there is no real standard output
         if stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
             threading.Thread(target=watch, args=(sys.stdout.fileno(),), daemon=True).start()
+
+
+def prepare_output() -> None:
+    """Send each line at once, and escape any letters of a label that the locale lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
 
 
 def discard_output() -> None:

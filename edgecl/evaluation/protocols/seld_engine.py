@@ -16,6 +16,7 @@ from edgecl.datasets.labels import label_key
 from edgecl.datasets.recordings import find_labelled
 from edgecl.errors import EdgeclError
 from edgecl.outputs.dcase import DcaseFile
+from edgecl.outputs.output import replacing, write_whole
 
 COLUMNS = "frame,class,track,azimuth,elevation"
 
@@ -47,8 +48,7 @@ def taught(
                 csv.writer(file).writerows([("file", "label"), *rows])
             started = time.process_time()
             edgecl.learn_task(table, model=model)
-            record.with_suffix(".part").write_text(f"{time.process_time() - started:.1f}")
-            record.with_suffix(".part").replace(record)
+            write_whole(record, f"{time.process_time() - started:.1f}".encode())
         models.append(model)
         cpu_s.append(json.loads(record.read_text()))
     return models, cpu_s
@@ -68,8 +68,8 @@ def streamed(
     for scene in scenes:
         path = folder / scene.labels.parent.name / scene.labels.name
         if not path.exists():
-            _localize(model, scene.audio, classes, path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            with replacing(path) as partial:
+                _localize(model, scene.audio, classes, partial)
         yield read_labels(path, columns=COLUMNS)
 
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -48,6 +49,17 @@ for benchmark in (bench_clips.esc50, bench_clips.urbansound8k, bench_seld.seld, 
     bench.command()(benchmark)
 app.add_typer(crnn.app, name="crnn")
 app.add_typer(bench, name="bench")
+
+
+@app.callback(invoke_without_command=True)
+def show_version(
+    *, wanted: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False
+) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"edgecl {version('edgecl')}")
+        raise typer.Exit
 
 
 def main() -> None:

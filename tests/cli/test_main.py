@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,11 @@ def test_help_needs_no_numpy():
     modules = imported("learn-task", "--help")
     assert "typer" in modules
     assert "numpy" not in modules
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert run("--version").stdout == f"edgecl {project['version']}\n"
 
 
 def test_the_demo_and_every_public_name_need_no_extra():

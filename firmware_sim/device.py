@@ -13,7 +13,6 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 import soundfile
 
@@ -26,8 +25,6 @@ BLOCK_S = 0.05  # as edgecl's microphone delivers them
 CUT_AFTER_BYTES = 20_000  # less than any model, whose kernels alone are larger
 
 Span = tuple[float, float]  # from and to, in seconds
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -42,7 +39,7 @@ class Listening:
     memory_mb: float = 0.0
 
 
-def in_process(
+def in_process[**Arguments, Result](
     job: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Run `job` in a new interpreter. Raises `BrokenProcessPool` if that dies."""

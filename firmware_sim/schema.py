@@ -4,7 +4,6 @@ import difflib
 import os
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
-from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from edgecl.datasets.labels import printable
@@ -34,7 +33,7 @@ def parse(kind: Any, value: object, *, key: str, folder: Path) -> Any:
         if not condition:
             raise KeyMistake(key, f"is {value!r:.60}, but must be {wanted}")
 
-    if origin in (Union, UnionType):  # TOML has no null, so an optional value is there or absent
+    if origin is Union:  # TOML has no null, so an optional value is there or absent
         return parse(arguments[0], value, key=key, folder=folder)
     if origin is Annotated:
         number, limits = parse(arguments[0], value, key=key, folder=folder), arguments[1]

@@ -136,7 +136,7 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any]) -> Iterator[tuple[str,
         late_s = np.ptp(times_s, axis=0).max()
         off_deg = angle_deg(*to_vector(azimuths, elevations)).max()
         close = late_s <= TIME_TOLERANCE_S and off_deg <= ANGLE_TOLERANCE_DEG
-        yield f"those events end within {late_s:.1f} s and {off_deg:.1f}°", close
+        yield f"those events end within {late_s:.1f} s and {off_deg:.1f}°", bool(close)
 
 
 def main() -> None:

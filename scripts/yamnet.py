@@ -66,7 +66,8 @@ def int8_graph() -> onnx.ModelProto:
     from onnxruntime import quantization
 
     patches = np.random.default_rng(0).normal(0, 2, (4, 1, PATCH_FRAMES, BANDS))
-    batches = iter([{"patches": patches.astype(np.float32)}])
+    batch: dict[str, FloatArray] = {"patches": patches.astype(np.float32)}
+    batches = iter([batch])
 
     class Calibration:
         def get_next(self) -> dict[str, FloatArray] | None:

@@ -65,7 +65,7 @@ class Events(Iterator[Event]):
         """End open events and then the iteration. A thread or signal handler may call it."""
         self._source.stop()
 
-    def _run(self) -> Generator[Event, None, None]:
+    def _run(self) -> Generator[Event]:
         with self._open:
             time = 0.0
             try:

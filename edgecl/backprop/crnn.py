@@ -62,7 +62,7 @@ class Crnn(nn.Module):
         forwards, backwards = self.gru(sequence)[0].tanh().chunk(2, dim=-1)
         return self.head(self.hidden(forwards * backwards)).float().tanh().unflatten(-1, (-1, 3))
 
-    def grown(self, labels: Sequence[str]) -> "Crnn":
+    def grown(self, labels: Sequence[str]) -> Crnn:
         """Return a copy with three fresh outputs for each of `labels`."""
         network, kept = copy.deepcopy(self), 3 * len(self.labels)
         network.labels += labels

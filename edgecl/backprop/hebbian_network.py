@@ -64,7 +64,7 @@ class HebbianNetwork:
     @classmethod
     def untrained(
         cls, width: float, rng: np.random.Generator, *, dtype: torch.dtype = torch.float32
-    ) -> "HebbianNetwork":
+    ) -> HebbianNetwork:
         """Return random layers with `width` times the paper's kernels, and float statistics."""
         layers, channels = [], 1
         for preset in PAPER_LAYERS:
@@ -78,14 +78,14 @@ class HebbianNetwork:
             channels = count
         return cls(tuple(layers), dtype)
 
-    def quantized(self) -> "HebbianNetwork":
+    def quantized(self) -> HebbianNetwork:
         """Return the network with its statistics in 8 bits from here on."""
         layers = (replace(layer, history=layer.history.quantized()) for layer in self.layers)
         return replace(self, layers=tuple(layers))
 
     def learn(
         self, spectrograms: Tensor, rng: np.random.Generator, *, plasticity: bool
-    ) -> tuple["HebbianNetwork", list[Firing]]:
+    ) -> tuple[HebbianNetwork, list[Firing]]:
         """Make one shuffled pass over (clips, bands, frames), with all layers learning together."""
         layers = [
             replace(layer, mean=layer.mean.clone(), variance=layer.variance.clone())

@@ -150,7 +150,7 @@ def localize(
     )
 
 
-def _follow(events: "Events", *, microphone: bool) -> None:
+def _follow(events: Events, *, microphone: bool) -> None:
     """Run until the input ends or a signal comes. A second signal does not wait."""
 
     # Weakly, or the watchers would keep the resampler alive at exit, and soxr would complain.

@@ -18,16 +18,16 @@ WEAK_RECALL = 0.6
 SAME_ONSET_S, SAME_AZIMUTH_DEG = 1.0, 30  # so near, the demo's table pairs what it found and played
 
 
-def result_text(result: "Result") -> str:
+def result_text(result: Result) -> str:
     verdict = result.label if result.known else f"unknown (nearest: {result.label})"
     return printable(f"{result.file}: {verdict}  {result.score:.2f}")
 
 
-def labels_text(about: "ModelInfo") -> str:
+def labels_text(about: ModelInfo) -> str:
     return f"The model knows {_names(about.labels) or 'no sounds'}."
 
 
-def info_text(about: "ModelInfo") -> str:
+def info_text(about: ModelInfo) -> str:
     lines = [
         printable(f"{about.path}: {about.size_bytes / 1e6:.1f} MB, format {about.format_version}"),
         *(f"Task {name!r}: {_names(labels)}" for name, labels in about.tasks.items()),
@@ -36,7 +36,7 @@ def info_text(about: "ModelInfo") -> str:
     return "\n".join(lines) + "\n\n" + (_sounds_table(about.sounds) or labels_text(about))
 
 
-def learned_text(learned: "Learned") -> str:
+def learned_text(learned: Learned) -> str:
     sounds = [sound for sound in learned.model.sounds if sound.label in learned.labels]
     parts = [_sounds_table(sounds) or "Learned to ignore that."]
     recalls = {sound.label: sound.recall["listen"] for sound in sounds}
@@ -54,7 +54,7 @@ def learned_text(learned: "Learned") -> str:
     return "\n".join([*parts, f"Saved {learned.model.path!r}."])
 
 
-def demo_text(demo: "Demonstration") -> str:
+def demo_text(demo: Demonstration) -> str:
     left, rows = list(demo.found), []
     for played in demo.played:
         name = played.label + ("" if played.label in demo.taught else " (never taught)")
@@ -84,7 +84,7 @@ def _place(
     return [str(label), f"{onset:.1f} s", *(f"{round(x or 0):+d}°" for x in (azimuth, elevation))]
 
 
-def _sounds_table(sounds: Sequence["SoundInfo"]) -> str:
+def _sounds_table(sounds: Sequence[SoundInfo]) -> str:
     if not sounds:
         return ""
     rows = [

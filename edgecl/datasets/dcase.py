@@ -45,7 +45,7 @@ class Labels:
     directions: FloatArray
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Sequence[float]]) -> "Labels":
+    def from_rows(cls, rows: Iterable[Sequence[float]]) -> Labels:
         """Build labels from rows of frame, class, track, azimuth and elevation."""
         table = np.array(list(rows), float).reshape(-1, len(POLAR))
         frames, classes, tracks = table[:, :3].astype(np.int64).T

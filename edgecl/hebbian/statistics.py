@@ -27,7 +27,7 @@ class ByteBuffer:
     def values(self) -> FloatArray:
         return self.scale * LEVELS[self.codes]
 
-    def holding(self, values: FloatArray, rng: np.random.Generator) -> "ByteBuffer":
+    def holding(self, values: FloatArray, rng: np.random.Generator) -> ByteBuffer:
         """Return a buffer of `values`, each rounded up or down at random so its mean is exact.
 
         Rounding to the nearest level would drop every contribution under half a step, and a
@@ -45,7 +45,7 @@ class FloatBuffer:
 
     values: FloatArray
 
-    def holding(self, values: FloatArray, rng: np.random.Generator) -> "FloatBuffer":
+    def holding(self, values: FloatArray, rng: np.random.Generator) -> FloatBuffer:
         return FloatBuffer(values.astype(np.float32))
 
 
@@ -70,7 +70,7 @@ class KernelHistory:
 
     def after_task(
         self, change_sum: FloatArray, activation_sum: FloatArray, intervals: float
-    ) -> "KernelHistory":
+    ) -> KernelHistory:
         """Add one task's sums over its `intervals`, and rank the kernels by what is stored."""
         if not intervals:
             return self
@@ -84,7 +84,7 @@ class KernelHistory:
         important[ranking[: round(PROTECTED_FRACTION * len(ranking))]] = True
         return KernelHistory(self.change.holding(change, rng), activation, important, total)
 
-    def quantized(self) -> "KernelHistory":
+    def quantized(self) -> KernelHistory:
         """Return the same history in 8 bits."""
         return self.empty(len(self.important)).after_task(
             self.change.values * self.intervals, self.activation.values, self.intervals

@@ -34,7 +34,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.tags)
 
-    def __getitem__(self, rows: IntArray | BoolArray) -> "Examples":
+    def __getitem__(self, rows: IntArray | BoolArray) -> Examples:
         return Examples(self.embeddings[rows], self.tags[rows])
 
     @classmethod

@@ -47,7 +47,7 @@ def read_model(path: Path, *, examples: bool = True) -> Model:
         ) from None
     except OSError as error:
         raise EdgeclError(f"Cannot read the model {str(path)!r}: {error.strerror}.") from None
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError):
+    except safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError:
         raise _damaged(path, "corrupt: its table of contents is damaged") from None
 
 

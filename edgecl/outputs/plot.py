@@ -122,7 +122,7 @@ class Plot(Output):
 
     def _draw_spectrogram(self, axes: Axes) -> None:
         level_db = 10 * np.log10(self._power.T + 1e-12)
-        floor_db = max(level_db.max() - RANGE_DB, level_db.min())
+        floor_db = float(max(level_db.max() - RANGE_DB, level_db.min()))
         extent = (0, COLUMNS * self._column_s, 0, BANDS)
         axes.imshow(level_db, "magma", aspect="auto", origin="lower", extent=extent, vmin=floor_db)
         centres_hz = mel_edges_hz(BANDS, low_hz=LOW_HZ, high_hz=SAMPLE_RATE / 2)[1:-1]

@@ -14,5 +14,7 @@ def markdown_table(title: str, header: Sequence[str], rows: Sequence[Sequence[st
     lines = [[printable(cell) for cell in line] for line in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    body = "\n".join(f"| {' | '.join(map(set_cell_size, line, widths))} |" for line in lines)
+    body = "\n".join(
+        f"| {' | '.join(map(set_cell_size, line, widths, strict=True))} |" for line in lines
+    )
     return f"{title}\n\n{body}"

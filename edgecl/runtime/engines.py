@@ -16,7 +16,7 @@ from edgecl.spatial.microphone import Microphone
 from edgecl.spatial.mounting import Mounting
 
 
-def _runner(model: Model, engine: "MonoEngine | SpatialEngine") -> StreamRunner | None:
+def _runner(model: Model, engine: MonoEngine | SpatialEngine) -> StreamRunner | None:
     """Return a runner for a new model, which goes on where the engine's last one stopped."""
     if not model.labels:
         return None

@@ -76,7 +76,7 @@ class StreamRunner:
     def reset(self) -> None:
         self.state, self._keys = self._zeros(0), ()
 
-    def continue_from(self, other: "StreamRunner") -> None:
+    def continue_from(self, other: StreamRunner) -> None:
         """Take over another runner's streams, if its graph has the same kind of state."""
         if self._shapes == other._shapes and other._keys:
             self._regroup(other.state, other._keys, other._keys)

@@ -1,7 +1,5 @@
 """What the shape of an array lets it know about a direction."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from edgecl.arrays import ComplexArray, FloatArray
@@ -14,8 +12,6 @@ LEVEL = np.cos(np.radians(10))  # within 10 degrees, a plane is horizontal and a
 UP = np.array([0.0, 0.0, 1.0])
 # Of two mirror images, the one in front is reported; failing that the left, then the upper.
 PREFERRED = np.array([1, 1e-2, 1e-4])
-
-Spectra = TypeVar("Spectra", ComplexArray, FloatArray)
 
 
 class Aperture:
@@ -69,7 +65,7 @@ class Aperture:
         phase = 2 * np.pi * frequencies_hz[:, None] * lead_s[:, None, :]
         return np.exp(1j * phase).astype(np.complex64)
 
-    def pair_products(self, values: Spectra) -> Spectra:
+    def pair_products[Spectra: (ComplexArray, FloatArray)](self, values: Spectra) -> Spectra:
         """Turn shape (mics, ...) into each pair's product with a conjugate, shape (pairs, ...)."""
         return values[self._first] * values[self._second].conj()
 

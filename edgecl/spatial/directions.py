@@ -8,7 +8,7 @@ from edgecl.arrays import FloatArray
 
 def to_vector(azimuth_deg: ArrayLike, elevation_deg: ArrayLike) -> FloatArray:
     """Return unit vectors, shape (..., 3). Azimuth is counter-clockwise from the front."""
-    azimuth, elevation = np.broadcast_arrays(np.radians(azimuth_deg), np.radians(elevation_deg))
+    azimuth, elevation = map(np.radians, np.broadcast_arrays(azimuth_deg, elevation_deg))
     flat = np.cos(elevation)
     return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], axis=-1)
 

@@ -95,7 +95,8 @@ class Collector:
         excess = above_floor(powers, floor)
         active = np.flatnonzero(excess > floor.sum())
         groups = np.split(active, np.flatnonzero(np.diff(active) > PAUSE_TICKS) + 1)
-        spans = [x for group in groups if len(group) for x in _pieces(group[0], group[-1] + 1)]
+        bounds = [(int(group[0]), int(group[-1]) + 1) for group in groups if len(group)]
+        spans = [span for start, stop in bounds for span in _pieces(start, stop)]
         peaks = [excess[start:stop].max() for start, stop in spans]
         least = np.quantile(peaks, 0.75) / FAINT_RATIO if peaks else 0
         return [span for span, peak in zip(spans, peaks, strict=True) if peak >= least]

@@ -32,7 +32,7 @@ class Plan:
     octaves: tuple[float, ...]  # deviations, used in turn
 
     def renditions(self, takes: Sequence[Take], rng: Rng, limit: int) -> Iterator[Take]:
-        order = cycle([takes[index] for index in rng.permutation(len(takes))])
+        order = cycle([takes[index] for index in rng.permutation(len(takes)).tolist()])
         for _ in range(min(max(self.each * len(takes), LEAST_RENDITIONS), self.most, limit)):
             yield shifted(next(order), rng.normal(0, rng.choice(self.octaves)))
 

@@ -122,8 +122,8 @@ def spans(active: BoolArray) -> Iterator[tuple[int, int]]:
         np.split(ticks, np.flatnonzero(np.diff(ticks) > PAUSE_TICKS) + 1) if len(ticks) else ()
     ):
         start, stop = (
-            max(group[0] - MARGIN_TICKS, 0),
-            min(group[-1] + 1 + MARGIN_TICKS, len(active)),
+            max(int(group[0]) - MARGIN_TICKS, 0),
+            min(int(group[-1]) + 1 + MARGIN_TICKS, len(active)),
         )
         edges = np.linspace(start, stop, -(-(stop - start) // TAKE_TICKS) + 1).astype(int)
         yield from ((int(a), int(b)) for a, b in pairwise(edges) if active[a:b].any())

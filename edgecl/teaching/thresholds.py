@@ -52,7 +52,7 @@ def calibrate(held_out: HeldOut, caution: Caution) -> tuple[FloatArray, FloatArr
     )
     for index in range(classes):
         own = best[truth == index]
-        reach = np.quantile(held_out.outputs[truths != index, index], REACH_QUANTILE)
+        reach = float(np.quantile(held_out.outputs[truths != index, index], REACH_QUANTILE))
         thresholds[index] = min(caution.least + caution.share * max(reach, 0), caution.most)
         if len(own):
             confusion[index] = to_scores(own).mean(axis=0)

@@ -61,7 +61,7 @@ def exported(root, second):
 def old_and_new_f(root, model):
     scenes = SceneSet(find_scenes(root, "test"), root / "cache", print)
     references = [read_labels(scene.labels) for scene in scenes.scenes]
-    tallies = list(map(tally, predict(load_crnn(model), scenes), references))
+    tallies = list(map(tally, predict(load_crnn(model), scenes), references, strict=True))
     return [score_classes(tallies, classes).f for classes in ([0, 1], [2])]
 
 

@@ -72,7 +72,7 @@ class Broker:
             self.process.kill()
             self.process.wait()
 
-    def watch(self) -> "Watcher":
+    def watch(self) -> Watcher:
         self._watchers.append(Watcher(self.port))
         return self._watchers[-1]
 

@@ -159,7 +159,7 @@ def _match(said: _Groups, true: _Groups) -> tuple[IntArray, FloatArray]:
     single = (said.sizes[ours] == 1) & (true.sizes[theirs] == 1)
     rows: list[IntArray] = [true.starts[theirs[single]]]
     angles = [angle_deg(true.directions[rows[0]], said.directions[said.starts[ours[single]]])]
-    for our, their in zip(ours[~single], theirs[~single], strict=True):
+    for our, their in zip(ours[~single].tolist(), theirs[~single].tolist(), strict=True):
         costs = angle_deg(true.members(their)[:, None], said.members(our))
         positions, columns = cheapest_pairs(costs)
         rows.append(true.starts[their] + positions)

@@ -140,7 +140,7 @@ class ClipBench:
             )
             yield variant, Outcome(**saved)
 
-    def _targets(self, kernels: "Kernels") -> dict[str, list[float]]:
+    def _targets(self, kernels: Kernels) -> dict[str, list[float]]:
         seeds, get = self._settings.seeds, self._runs.get
         learner, name = self._learner(seeds[0], kernels), f"{kernels}-order{seeds[0]}"
         folds = [
@@ -159,19 +159,19 @@ class ClipBench:
             ],
         }
 
-    def _learner(self, seed: int, kernels: "Kernels") -> "Learner":
+    def _learner(self, seed: int, kernels: Kernels) -> Learner:
         from edgecl.evaluation.protocols.default_learner import Learner
 
         return Learner(ClassOrder(self._protocol, self._clips, seed), self._read, kernels)
 
-    def _paper(self, seed: int) -> "PaperVariants":
+    def _paper(self, seed: int) -> PaperVariants:
         from edgecl.evaluation.protocols.hebbian_paper import PaperVariants
 
         order, settings = ClassOrder(self._protocol, self._clips, seed), self._settings
         return PaperVariants(order, self._inputs, width=settings.width, bfloat16=settings.bfloat16)
 
     @cached_property
-    def _inputs(self) -> "Tensor":
+    def _inputs(self) -> Tensor:
         from edgecl.evaluation.protocols.hebbian_paper import spectrograms
 
         return spectrograms(self._clips, self._protocol)

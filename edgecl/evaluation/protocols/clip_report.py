@@ -187,7 +187,7 @@ def _table(title: str, header: list[str], rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return f"{title}\n\n" + "\n".join(
-        f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines
+        f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines
     )
 
 

@@ -54,7 +54,7 @@ class Outcome:
     statistics_bytes: int = 0
 
     @classmethod
-    def of_stages(cls, stages: Sequence[tuple[list[float], float]]) -> "Outcome":
+    def of_stages(cls, stages: Sequence[tuple[list[float], float]]) -> Outcome:
         """Gather what `ClassOrder.accuracies` gave at each stage."""
         return cls([row for row, _ in stages], [accuracy for _, accuracy in stages])
 

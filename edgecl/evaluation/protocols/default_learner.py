@@ -81,7 +81,7 @@ class Learner:
         return [self._classes[start : start + size] for start in self._classes[::size]]
 
     def _outside(self, fold: int, classes: range) -> IntArray:
-        return self._order.select(classes, sorted(set(self._order.folds) - {fold}))
+        return self._order.select(classes, sorted(set(self._order.folds.tolist()) - {fold}))
 
     def _teach_tasks(self, tasks: Sequence[range], test_fold: int) -> Model:
         model = self._teach(None, self._outside(test_fold, tasks[0]))

@@ -11,7 +11,7 @@ def test_a_missed_moving_source_counts_only_against_its_conditions():
     references = [Labels.from_rows(rows) for rows in (still + moving, still, [])]
     outputs = [Labels.from_rows(rows) for rows in (still, still, [])]
     scenes = [Scene(Path(f"{name}.wav"), Path()) for name in ("a_room1", "b_room2", "c")]
-    parts = by_condition(list(map(tally, outputs, references)), scenes, references)
+    parts = by_condition(list(map(tally, outputs, references, strict=True)), scenes, references)
     assert {name: score(part).er for name, part in parts.items()} == {
         "room 1": 1 / 3,
         "room 2": 0,

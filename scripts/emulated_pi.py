@@ -2,9 +2,9 @@
 
     .venv/bin/python scripts/emulated_pi.py FOLDER
 
-It needs Debian 12 on x86-64 and the `dev` extra, but not root. FOLDER receives qemu, an aarch64
-Python and edgecl's core install, from wheels alone. The exit status says whether the results agree
-with this machine's. Emulation shows that the code runs and agrees, and nothing about speed.
+It needs Debian 12 on x86-64, micromamba and the `dev` extra, but not root. FOLDER receives qemu,
+conda-forge's aarch64 Python and edgecl's core install, from wheels alone. The exit status says
+whether the results agree with this machine's. Emulation shows nothing about speed.
 """
 
 import argparse
@@ -27,7 +27,8 @@ from edgecl.spatial.directions import angle_deg, to_vector
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 WORKLOAD = REPOSITORY / "scripts" / "pi_workload.py"
-PYTHON, GLIBC_MINOR = "3.11", 36  # those of Debian 12, and of the Pi OS that is built on it
+PYTHON = (REPOSITORY / ".python-version").read_text().strip()
+GLIBC_MINOR = 36  # that of Debian 12, and of the Pi OS that is built on it
 ARMV8 = "fp asimd evtstrm crc32 cpuid"
 # Each processor's part number and features, as /proc/cpuinfo gives them.
 PROCESSORS = {
@@ -68,7 +69,10 @@ def set_up(folder: Path) -> None:
     if not (folder / "ready").exists():
         unpack_debian(folder / "qemu", "amd64", ["download", "qemu-user-static"])
         request = ["install", "--download-only", "--no-install-recommends"]
-        unpack_debian(folder / "system", "arm64", [*request, f"python{PYTHON}", "libstdc++6"])
+        unpack_debian(folder / "system", "arm64", [*request, "libstdc++6"])
+        create = ["micromamba", "create", "--yes", "--quiet", "--platform=linux-aarch64"]
+        create += ["--no-pyc", "--override-channels", "--channel=conda-forge"]
+        subprocess.run([*create, f"--prefix={folder / 'python'}", f"python={PYTHON}"], check=True)
         (folder / "ready").touch()
     shutil.rmtree(folder / "packages", ignore_errors=True)
     tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, GLIBC_MINOR + 1))]
@@ -96,7 +100,7 @@ def emulated_python(folder: Path, processor: str) -> list[str]:
     return [
         *("env", "-i", "OPENBLAS_NUM_THREADS=1", f"PYTHONPATH={folder / 'packages'}"),
         *(f"{folder}/qemu/usr/bin/qemu-aarch64-static", "-cpu", processor, "-L", str(system)),
-        *(f"{system}/usr/bin/python{PYTHON}", "-S"),
+        *(f"{folder}/python/bin/python{PYTHON}", "-S"),
     ]
 
 

@@ -9,6 +9,7 @@ from edgecl.errors import EdgeclError
 from edgecl.evaluation.metrics import continual
 from edgecl.evaluation.protocols.clip_bench import PAPER_VARIANTS, Measurements, Settings
 from edgecl.evaluation.protocols.clip_tasks import Outcome, Protocol
+from edgecl.outputs.tables import markdown_table
 
 Report = dict[str, Any]  # what --json prints
 Spread = dict[str, Any]  # "mean", "sd" (None for a single value) and the "values"
@@ -122,33 +123,35 @@ def tables(report: Report) -> str:
     sections = [
         f"{report['dataset']}, class orders: {len(report['seeds'])}. "
         "Percentages, as mean ± standard deviation.",
-        _table(
+        markdown_table(
             "Table 1. Task known: mean over the tasks so far (previous tasks, last task)",
             ["Variant", *tasks],
             [[name, *_stage_cells(each)] for name, each in variants.items() if each["overall"]],
         ),
-        _table(
+        markdown_table(
             "Table 1, continued. One head over all classes so far",
             ["Variant", *tasks],
             rows("one_head", len(tasks)),
         ),
-        _table(
+        markdown_table(
             "Table 2. Backward transfer, forgetting and intransigence",
             ["Metric", "Variant", *tasks[1:]],
             [row for key, title in METRICS.items() for row in rows(key, 0, title)],
         ),
-        _table("Figure 2. Each task after the last stage", ["Variant", *tasks], rows("final")),
-        _table(
+        markdown_table(
+            "Figure 2. Each task after the last stage", ["Variant", *tasks], rows("final")
+        ),
+        markdown_table(
             "Batches on which equation 4 held (kernel updates that were slowed)",
             ["Variant", *(f"Layer {n}" for n in range(1, max(map(len, layers), default=0)))],
             layers,
         ),
-        _table(
+        markdown_table(
             "8-bit statistics against float",
             ["Measure", "Value"],
             _quantization_rows(report["quantization"]) if "quantization" in report else [],
         ),
-        _table(
+        markdown_table(
             "The default learner, with one head over all classes",
             ["Test", *report["targets"]],
             [
@@ -179,16 +182,6 @@ def _quantization_rows(agreement: dict[str, Any]) -> list[list[str]]:
         ["Change in overall accuracy", _cell(agreement["accuracy_change"])],
         ["Bytes", f"{agreement['bytes']} against {agreement['float_bytes']}"],
     ]
-
-
-def _table(title: str, header: list[str], rows: list[list[str]]) -> str:
-    if not rows:
-        return ""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = [header, ["-" * width for width in widths], *rows]
-    return f"{title}\n\n" + "\n".join(
-        f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines
-    )
 
 
 def plot_tasks(report: Report, path: Path) -> None:

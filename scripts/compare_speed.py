@@ -12,7 +12,6 @@ import os
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 import argparse
-import compileall
 import importlib
 import re
 import subprocess
@@ -215,7 +214,7 @@ def main() -> None:
     parser.add_argument("--live-s", type=int, default=30, help="the length of each live run")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    compileall.compile_dir(Path(edgecl.__file__).parent, quiet=1)  # as pip did for the peers
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or start-up would include compiling
     scene = speed.synthetic_scene(speed.SCENE_S, busy=True)
     if options.scenes:
         found = find_scenes(options.scenes, options.split)

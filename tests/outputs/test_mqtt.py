@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 import subprocess
@@ -167,7 +168,11 @@ def test_only_the_latest_events_wait_for_a_broker_that_is_down(idle_broker):
 
 def test_events_keep_their_order_across_a_lost_connection(broker):
     with hall(broker) as output:
+        # An echo of the greeting would hold paho's thread at the lock below.
+        output._client.on_message = None
+        output._client.publish("caught-up", qos=1).wait_for_publish()
         broker.process.send_signal(signal.SIGSTOP)
+        os.waitpid(broker.process.pid, os.WUNTRACED)
         for number in range(40):
             output.write(step(Event("end", 1.0, number, "dog", 0.9)))
         with output._lock:  # losing the connection must not wait for it

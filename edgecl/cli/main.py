@@ -1,6 +1,5 @@
 """The entry point: the table of commands, and errors as messages."""
 
-import gc
 import os
 import signal
 import sys
@@ -78,5 +77,3 @@ def main() -> None:
         show_error(error)
         discard_output()
         sys.exit(1)
-    finally:
-        gc.freeze()  # collecting garbage on the way out would take a tenth of a short command

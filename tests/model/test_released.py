@@ -1,7 +1,8 @@
 """Models saved by released versions must open whole and score as they did.
 
 `saved/` has one for each format version, with narrow layers so that it is small, taught synthetic
-sounds. Never rebuild one: add another when the version rises.
+sounds. `bark.flac` is the demo's synthetic bark. Never rebuild a model: add another when the
+version rises.
 """
 
 import json
